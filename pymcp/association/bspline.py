@@ -1,0 +1,54 @@
+"""B-spline MI (Daub et al. 2004)."""
+
+import numpy as np
+
+from pymcp.association.pairwise import Genes, fill_pairs
+from pymcp.data.expression import Expression
+from pymcp.data.network import Matrix
+from pymcp.execution.runner import Runner
+from pymcp.kernels.bspline import AT_ONCE, LANES, Splines, bspline_tile, record_splines
+from pymcp.kernels.scratch import aligned_zeros
+
+_TILE = 192, 512  # Whole panels on any processor, so that a checkpoint fits them all.
+
+
+def spline_weights(expression: Expression, bins: int, order: int, runner: Runner) -> Splines:
+    offsets = np.append(0, np.cumsum(expression.detected()))
+    ranges, array = np.column_stack(expression.ranges()), runner.storage.array
+    zero_weights, totals = array((2, expression.n_genes, bins), np.float64)
+    splines = Splines(
+        bounds=array((expression.n_genes, bins - order + 2), np.int64),
+        samples=array((offsets[-1],), np.uint32),
+        weights=array((offsets[-1], order + -order % AT_ONCE), np.float32),
+        zero_weights=zero_weights,
+        totals=totals,
+        order=order,
+        n_samples=expression.n_samples,
+    )
+
+    def record(genes: slice) -> None:
+        splines.bounds[genes] = offsets[genes, None]
+        record_splines(splines, genes.start, *expression.packed(genes), ranges, np.empty(order))
+
+    runner.sweep("Binning", expression.gene_bands(), record)
+    return splines
+
+
+def bspline_mi(
+    expression: Expression, sources: Genes, runner: Runner, bins: int, order: int
+) -> Matrix:
+    splines = spline_weights(expression, bins, order, runner)
+
+    def compute(partners: Genes, genes: slice) -> Matrix:
+        slab = aligned_zeros((expression.n_samples, LANES), np.float32)
+        joint = aligned_zeros((bins + AT_ONCE, LANES), np.float64)
+        n_panels = -(-len(partners) // LANES)
+        blocks = aligned_zeros((n_panels, genes.stop - genes.start, LANES), np.float32)
+        for index, block in enumerate(blocks):
+            panel = partners[index * LANES : (index + 1) * LANES]
+            totals = np.zeros((bins, LANES))
+            totals[:, : len(panel)] = splines.totals[panel].T
+            bspline_tile(splines, panel, totals, genes.start, slab, joint, block)
+        return np.maximum(np.hstack(list(blocks)).T[: len(partners)], 0)
+
+    return fill_pairs("Mutual information", sources, expression.n_genes, _TILE, compute, runner)

@@ -1,0 +1,76 @@
+"""Pearson correlations, by BLAS in tiles, and the Gaussian MI that follows from them."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from pymcp.association.pairwise import Genes, fill_pairs
+from pymcp.data.bands import split
+from pymcp.data.expression import Expression
+from pymcp.execution.runner import Runner
+
+LARGEST_SQUARE = 0.999999  # minet's cap on r², which keeps duplicates finite.
+_SAMPLES_AT_ONCE, _TILE = 4096, (512, 1024)
+
+
+def gaussian_mi(squares: NDArray[Any]) -> NDArray[np.float64]:
+    """Give MI in nats from squared correlations."""
+    return -0.5 * np.log1p(-np.minimum(squares, LARGEST_SQUARE))
+
+
+class Standardized:
+    """Genes with mean 0 and length 1, and constant genes all 0. Sparse data stays sparse."""
+
+    def __init__(self, expression: Expression, dtype: DTypeLike, runner: Runner) -> None:
+        self.expression, self.dtype = expression, dtype
+        self.means, self.scales = runner.storage.array((2, expression.n_genes, 1), np.float64)
+        if not expression.is_sparse:
+            self.values = runner.storage.array(expression.by_gene.shape, dtype)
+        runner.sweep("Standardising", expression.gene_bands(), self._measure)
+
+    def _measure(self, genes: slice) -> None:
+        values = self.expression.dense(genes)
+        varies = values.min(axis=1) < values.max(axis=1)
+        self.means[genes] = values.mean(axis=1, keepdims=True)
+        values -= self.means[genes]
+        lengths = np.sqrt(np.einsum("ij,ij->i", values, values))
+        np.divide(1, lengths, out=self.scales[genes, 0], where=varies & (lengths > 0))
+        if not self.expression.is_sparse:
+            np.multiply(values, self.scales[genes], out=self.values[genes], casting="same_kind")
+
+    def chunks(self, genes: Any) -> Iterator[NDArray[Any]]:
+        """Yield some genes × a few thousand samples at a time."""
+        parts = split(self.expression.n_samples, _SAMPLES_AT_ONCE)
+        if not self.expression.is_sparse:
+            yield from (self.values[genes, samples] for samples in parts)
+            return
+        by_sample = self.expression.by_gene[genes].tocsc()
+        means, scales = self.means[genes, 0], self.scales[genes, 0]
+        for samples in parts:
+            part = by_sample[:, samples].tocoo()
+            chunk = np.empty(part.shape[::-1], self.dtype)
+            chunk[:] = -means * scales
+            chunk[part.col, part.row] = (part.data - means[part.row]) * scales[part.row]
+            yield chunk.T
+
+
+def correlate(
+    expression: Expression,
+    sources: Genes,
+    runner: Runner,
+    dtype: DTypeLike,
+    finish: Callable[[NDArray[Any]], NDArray[Any]] = lambda block: block,
+) -> NDArray[Any]:
+    """Give ``finish`` of the correlations of sources × genes. Half precision is worked in single."""
+    standardized = Standardized(expression, np.float32 if dtype == np.float16 else np.float64, runner)
+
+    def compute(genes: Genes, columns: slice) -> NDArray[Any]:
+        in_a_row = genes[-1] - genes[0] + 1 == len(genes)  # A slice needs no copy.
+        rows = slice(genes[0], genes[-1] + 1) if in_a_row else genes
+        chunks = zip(standardized.chunks(rows), standardized.chunks(columns), strict=True)
+        products = (left @ right.T for left, right in chunks)
+        return finish(sum(products, next(products)))
+
+    return fill_pairs("Correlations", sources, expression.n_genes, _TILE, compute, runner, dtype)

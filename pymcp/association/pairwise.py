@@ -1,0 +1,40 @@
+"""The matrix that every estimator fills: regulators × genes, or all genes × all genes."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from pymcp.data.tiles import Tile, grid
+from pymcp.execution.runner import Runner
+from pymcp.execution.symmetry import mirror_lower
+
+Genes = NDArray[np.int64]
+PairBlock = Callable[[Genes, slice], NDArray[Any]]
+
+
+def fill_pairs(
+    stage: str,
+    sources: Genes,
+    n_genes: int,
+    tile_shape: tuple[int, int],
+    compute: PairBlock,
+    runner: Runner,
+    dtype: DTypeLike = np.float32,
+) -> NDArray[Any]:
+    """Compute sources × genes, each pair of a square matrix once. Self-pairs are 0."""
+    matrix = runner.storage.matrix((len(sources), n_genes), dtype)
+    square = len(sources) == n_genes
+
+    def compute_tile(tile: Tile) -> NDArray[Any]:
+        genes, columns = sources[tile.rows], tile.columns
+        block = compute(genes, columns)
+        inside = np.flatnonzero((columns.start <= genes) & (genes < columns.stop))
+        block[inside, genes[inside] - columns.start] = 0
+        return block
+
+    runner.fill(stage, matrix, grid(matrix.shape, *tile_shape, lower=square), compute_tile)
+    if square:
+        mirror_lower(matrix, runner)
+    return matrix

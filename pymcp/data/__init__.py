@@ -1,0 +1,1 @@
+"""Named, validated arrays: expression, networks and truth."""

@@ -1,0 +1,52 @@
+"""Passing over a matrix a few rows at a time, so that one on disk never fills the memory."""
+
+import mmap
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+BAND_ELEMENTS = 1 << 18  # A band and its temporaries stay in a core's cache.
+
+
+class DiskMap(mmap.mmap):
+    """The memory behind a matrix that lives in a scratch file."""
+
+
+def split(length: int, size: int) -> list[slice]:
+    """Cut a range into pieces of ``size``; the last may be shorter."""
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def bands(shape: tuple[int, ...], elements: int = BAND_ELEMENTS) -> list[slice]:
+    return split(shape[0], max(1, elements // max(1, shape[1])))
+
+
+def is_on_disk(matrix: Any) -> bool:
+    return isinstance(getattr(matrix, "base", None), DiskMap)
+
+
+def release(*matrices: Any) -> None:
+    """Give back the memory that reading or writing took, for those matrices that are on disk."""
+    for matrix in filter(is_on_disk, matrices):
+        matrix.base.madvise(mmap.MADV_DONTNEED)
+
+
+def each_band(*matrices: Any) -> Iterator[slice]:
+    """Yield bands of equally shaped matrices, releasing each after use. Skips a None."""
+    for band in bands(matrices[0].shape):
+        yield band
+        release(*matrices)
+
+
+def take_pairs(matrix: NDArray[Any], rows: NDArray[Any], columns: NDArray[Any]) -> NDArray[Any]:
+    """Give ``matrix[rows, columns]``."""
+    if not is_on_disk(matrix):
+        return matrix[rows, columns]
+    order = np.argsort(rows)
+    sorted_rows, values = rows[order], np.empty(len(rows), matrix.dtype)
+    for band in each_band(matrix):
+        chosen = order[slice(*np.searchsorted(sorted_rows, [band.start, band.stop]))]
+        values[chosen] = matrix[rows[chosen], columns[chosen]]
+    return values

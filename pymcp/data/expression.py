@@ -1,0 +1,160 @@
+"""An expression matrix with its names."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.data.bands import bands
+from pymcp.data.names import Names
+
+if TYPE_CHECKING:
+    import anndata
+    import pandas as pd
+
+Annotations = dict[str, Names]
+
+
+def is_sparse(matrix: Any) -> bool:
+    return hasattr(matrix, "tocsr")  # Asking SciPy would mean importing it for every run.
+
+
+def as_gene_rows(matrix: Any) -> Any:
+    """Give genes × samples in the layout that `Expression` holds. The input is never changed."""
+    # Single precision would turn close values into ties, so it is kept but never introduced.
+    dtype = np.float32 if np.can_cast(matrix.dtype, np.float32) else np.float64
+    if not is_sparse(matrix):
+        return np.ascontiguousarray(matrix, dtype)
+    from scipy import sparse
+
+    rows = sparse.csr_array(matrix, dtype=dtype)
+    if not (rows.has_canonical_format and rows.data.all()):
+        rows = rows.copy()
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+    return rows
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Expression:
+    """Expression values, dense or sparse, as `pymcp.read_expression` returns them.
+
+    Attributes
+    ----------
+    by_gene
+        Genes × samples: a contiguous array, or a CSR array without stored zeros.
+    genes, samples
+        Names.
+    gene_annotations, sample_annotations
+        Columns of text, such as other identifiers of the genes, or the samples' cell types.
+    """
+
+    by_gene: Any
+    genes: Names
+    samples: Names
+    gene_annotations: Annotations = field(default_factory=dict)
+    sample_annotations: Annotations = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<Expression: {self.n_samples:,} samples × {self.n_genes:,} genes>"
+
+    @property
+    def n_genes(self) -> int:
+        return len(self.genes)
+
+    @property
+    def n_samples(self) -> int:
+        return len(self.samples)
+
+    @property
+    def values(self) -> Any:
+        """Samples × genes, as in AnnData."""
+        return self.by_gene.T
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Samples and genes, as in AnnData."""
+        return self.n_samples, self.n_genes
+
+    @property
+    def is_sparse(self) -> bool:
+        return is_sparse(self.by_gene)
+
+    @property
+    def stored(self) -> NDArray[Any]:
+        """All values, flat, less the zeros of a sparse matrix."""
+        return np.asarray(self.by_gene.data) if self.is_sparse else self.by_gene.reshape(-1)
+
+    def detected(self) -> NDArray[np.int64]:
+        """Count each gene's non-zero samples."""
+        if self.is_sparse:
+            return np.diff(self.by_gene.indptr).astype(np.int64)
+        return np.array([np.count_nonzero(gene != 0) for gene in self.by_gene], np.int64)
+
+    def ranges(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Give each gene's lowest and highest value."""
+        low, high = self.by_gene.min(axis=1), self.by_gene.max(axis=1)
+        if self.is_sparse:
+            low, high = low.toarray().ravel(), high.toarray().ravel()
+        return low.astype(np.float64), high.astype(np.float64)
+
+    def gene_bands(self) -> list[slice]:
+        return bands((self.n_genes, self.n_samples), 1 << 17)
+
+    def dense(self, genes: Any) -> NDArray[np.float64]:
+        """Give a copy of some genes × all samples."""
+        rows = self.by_gene[genes]
+        return np.array(rows.toarray() if self.is_sparse else rows, np.float64)
+
+    def packed(self, genes: slice) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        """Give some genes' values and the sample of each, leaving out zeros where that saves."""
+        if not self.is_sparse:
+            values = self.dense(genes)
+            return values, np.tile(np.arange(self.n_samples), (len(values), 1))
+        bounds = self.by_gene.indptr[genes.start : genes.stop + 1]
+        lengths = np.diff(bounds)
+        filled = np.arange(max(lengths.max(), 1)) < lengths[:, None]
+        values, samples = np.zeros(filled.shape), np.zeros(filled.shape, np.int64)
+        values[filled] = self.by_gene.data[bounds[0] : bounds[-1]]
+        samples[filled] = self.by_gene.indices[bounds[0] : bounds[-1]]
+        return values, samples
+
+    def with_values(self, by_gene: Any) -> Expression:
+        return replace(self, by_gene=as_gene_rows(by_gene))
+
+    def with_stored(self, stored: NDArray[Any]) -> Expression:
+        """Replace `stored`, keeping the places of a sparse matrix's values."""
+        old = self.by_gene
+        if self.is_sparse:
+            return self.with_values(type(old)((stored, old.indices, old.indptr), shape=old.shape))
+        return self.with_values(stored.reshape(old.shape))
+
+    def select_genes(self, chosen: NDArray[Any]) -> Expression:
+        annotations = {key: column[chosen] for key, column in self.gene_annotations.items()}
+        values = as_gene_rows(self.by_gene[chosen])
+        return replace(self, by_gene=values, genes=self.genes[chosen], gene_annotations=annotations)
+
+    def select_samples(self, chosen: NDArray[Any]) -> Expression:
+        annotations = {key: column[chosen] for key, column in self.sample_annotations.items()}
+        values, samples = as_gene_rows(self.by_gene[:, chosen]), self.samples[chosen]
+        return replace(self, by_gene=values, samples=samples, sample_annotations=annotations)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Give a dense table of samples × genes."""
+        import pandas as pd
+
+        values = self.values.toarray() if self.is_sparse else self.values
+        return pd.DataFrame(values, index=self.samples, columns=self.genes)
+
+    def to_anndata(self) -> anndata.AnnData:
+        import anndata
+        import pandas as pd
+
+        return anndata.AnnData(
+            self.values,
+            obs=pd.DataFrame(self.sample_annotations, index=self.samples),
+            var=pd.DataFrame(self.gene_annotations, index=self.genes),
+        )

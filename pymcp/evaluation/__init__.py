@@ -1,0 +1,1 @@
+"""Judging networks against truth, and simulating data that has one."""

@@ -1,0 +1,46 @@
+"""Progress of one stage: a bar on terminals and in notebooks, plain log lines in batch jobs."""
+
+import logging
+import sys
+import time
+from typing import Any
+
+from pymcp.messages import log, lowest_level, time_text
+
+BAR_AFTER, LINE_EVERY = 0.5, 10.0  # Seconds. A stage that is over sooner shows nothing.
+
+
+def _is_watched() -> bool:
+    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+
+class Progress:
+    def __init__(self, stage: str, total: int) -> None:
+        self.stage, self.total = stage, total
+        self.start = self.last_line = time.monotonic()
+        self.shown = log.isEnabledFor(logging.INFO) and lowest_level.get() <= logging.INFO
+        self.bar: Any = None
+
+    def report(self, done: int) -> None:
+        now = time.monotonic()
+        if not self.shown or now - self.start < BAR_AFTER:
+            return
+        if _is_watched():
+            if self.bar is None:
+                from tqdm.auto import tqdm
+
+                layout = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left"
+                self.bar = tqdm(
+                    desc=self.stage, total=self.total, initial=done, leave=False, bar_format=layout
+                )
+            self.bar.update(done - self.bar.n)
+        elif done and now - self.last_line >= LINE_EVERY:
+            self.last_line = now
+            left = time_text((now - self.start) * (self.total - done) / done)
+            log.info(f"{self.stage}: {done / self.total:.0%}, about {left} left")
+
+    def close(self) -> None:
+        if self.bar is not None:
+            self.bar.close()
+        seconds = time.monotonic() - self.start
+        log.debug(f"{self.stage}: {seconds:.3f} s", extra={"stage": self.stage, "seconds": seconds})

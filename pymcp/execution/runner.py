@@ -1,0 +1,173 @@
+"""The tile loop."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from typing import Any, TypedDict, TypeVar
+
+from numpy.typing import NDArray
+
+from pymcp import machine
+from pymcp.execution.blas import single_threaded_blas
+from pymcp.execution.checkpoint import Checkpoint
+from pymcp.execution.group import Group, MpiGroup
+from pymcp.execution.progress import Progress
+from pymcp.execution.storage import Storage
+from pymcp.data.tiles import Tile
+from pymcp.messages import lowest_level
+from pymcp.options import check_options
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_GOLDEN_RATIO = 0.6180339887498949
+
+
+class Resources(TypedDict, total=False):
+    """What a computation may use. None of these changes its result.
+
+    Attributes
+    ----------
+    threads
+        Default: the cores that the process may use, shared among a node's ranks.
+    memory
+        Bytes for each node, or text such as ``"16G"``. Default: what is available.
+    device
+        ``"cpu"`` (default) or ``"cuda"``.
+    comm
+        An mpi4py communicator, all of whose ranks make the same call and get the same result.
+    verbose
+        False leaves only warnings in the log.
+    runner
+        For pymcp's own use: the run that this call is a part of.
+    """
+
+    threads: int | None
+    memory: str | float | None
+    device: str
+    comm: Any
+    verbose: bool
+    runner: Runner
+
+
+class Runner:
+    """Hands tiles to threads. Under MPI, every rank makes the same calls in the same order."""
+
+    def __init__(
+        self, group: Group, threads: int | None = None, memory: Any = None, device: str = "cpu"
+    ) -> None:
+        check_options(threads=threads, device=device)
+        self.group = group
+        own = machine.allowed_cores()
+        on_node = min(len(set().union(*group.exchange_on_node(own))), machine.core_quota())
+        self.threads = int(threads or max(1, min(len(own), on_node // group.node_size)))
+        self.storage = Storage(group, memory, self.threads)
+        self.checkpoint: Checkpoint | None = None
+        self.gpu: Any = None
+        self._stages = 0
+
+    def fill(
+        self,
+        stage: str,
+        matrix: NDArray[Any],
+        tiles: Sequence[Tile],
+        compute: Callable[[Tile], NDArray[Any]],
+    ) -> None:
+        """Compute a matrix's tiles, each once among all ranks, and keep them in the checkpoint."""
+        self._stages += 1
+        self.group.exchange()  # No rank may still be reading what is about to change.
+
+        def work(index: int) -> None:
+            tile = tiles[index]
+            if self.checkpoint is None:
+                matrix[tile] = compute(tile)
+            else:
+                name = f"{self._stages}-{index}.tile"
+                matrix[tile] = self.checkpoint.load_or_compute(
+                    name, matrix[tile], lambda: compute(tile)
+                )
+
+        self._loop(stage, range(self.group.rank, len(tiles), self.group.size), work)
+        self.group.exchange()
+        self.group.spread(matrix, tiles, self.storage.release)
+
+    def sweep(
+        self, stage: str, items: Sequence[Item], work: Callable[[Item], Any], *, serial: bool = False
+    ) -> None:
+        """Change shared arrays in place, once on each node: for work cheaper than sending it."""
+        rank, size = self.group.node_rank, self.group.node_size
+        own = (items if rank == 0 else ()) if serial else items[rank::size]
+        self.group.exchange()
+        self._loop(stage, own, work, serial=serial)
+        self.group.exchange()
+
+    def collect(
+        self, stage: str, items: Sequence[Item], compute: Callable[[Item], Result]
+    ) -> list[Result]:
+        """Compute a small result for each item, and give all of them to every rank."""
+        size = self.group.size
+        shares = self.group.exchange(self._loop(stage, items[self.group.rank :: size], compute))
+        return [shares[index % size][index // size] for index in range(len(items))]
+
+    def _loop(
+        self, stage: str, items: Sequence[Item], work: Callable[[Item], Result], serial: bool = False
+    ) -> list[Result]:
+        results: list[Any] = [None] * len(items)
+        # Mixing large and small tiles makes the share done a fair guide to the time left.
+        order = sorted(range(len(items)), key=lambda i: i if serial else -(i + 1) * _GOLDEN_RATIO % 1)
+        waiting, done = order[::-1], []
+
+        def take_tiles() -> None:
+            while True:
+                try:
+                    index = waiting.pop()
+                except IndexError:
+                    return
+                results[index] = work(items[index])
+                self.storage.release()
+                done.append(index)
+
+        # The calling thread only waits, so it answers Ctrl-C at once, however long a tile takes.
+        n_threads = 1 if serial else max(1, min(self.threads, len(items)))
+        pool = ThreadPoolExecutor(n_threads, "pymcp", lowest_level.set, (lowest_level.get(),))
+        progress = Progress(stage, len(items))
+        try:
+            running = {pool.submit(take_tiles) for _ in range(n_threads)}
+            while running:
+                finished, running = wait(running, 0.1, "FIRST_EXCEPTION")
+                for future in finished:
+                    future.result()
+                progress.report(len(done))
+        finally:
+            waiting.clear()
+            pool.shutdown(wait=False)
+            progress.close()
+        return results
+
+
+@contextmanager
+def running(resources: Resources) -> Iterator[Runner]:
+    """Start a run with the given resources, or go on with the one that they name."""
+    if "runner" in resources:
+        yield resources["runner"]
+        return
+    if unknown := resources.keys() - Resources.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    options: dict[str, Any] = dict(resources)
+    comm, verbose = options.pop("comm", None), options.pop("verbose", True)
+    group = Group() if comm is None else MpiGroup(comm)
+    level = lowest_level.get() if verbose else max(lowest_level.get(), logging.WARNING)
+    earlier_level = lowest_level.set(max(level, group.log_level))
+    try:
+        with single_threaded_blas():
+            yield Runner(group, **options)
+    except BaseException as error:
+        group.close(error)
+        raise
+    else:
+        group.close(None)
+    finally:
+        lowest_level.reset(earlier_level)

@@ -1,0 +1,136 @@
+"""Where large arrays live: in memory, in memory that a node's ranks share, or on disk."""
+
+import math
+import mmap
+import os
+import pickle
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from pymcp.data.bands import DiskMap, release
+from pymcp import machine
+from pymcp.execution.group import Group
+from pymcp.messages import InputError, size_text
+
+Result = TypeVar("Result")
+
+_SHARED_MEMORY = "/dev/shm" if os.path.isdir("/dev/shm") else tempfile.gettempdir()
+_LIBRARIES = 200_000_000  # numba and SciPy, which may not be loaded yet.
+_PER_THREAD = 80_000_000  # A tile's working arrays, and the pages of disk matrices that it holds.
+
+
+class Storage:
+    """Hands out arrays, and puts on disk the matrices that the budget has no room for."""
+
+    def __init__(self, group: Group, memory: str | float | None, threads: int) -> None:
+        self.group = group
+        limit = machine.memory_limit() if memory is None else machine.parse_size(memory)
+        own = machine.memory_in_use() + _LIBRARIES + threads * _PER_THREAD
+        # Every rank must choose the same place for a matrix, so all take the tightest node's view.
+        self.budget = min(group.exchange(limit))
+        self.baseline = max(group.exchange(sum(group.exchange_on_node(own))))
+        self.reserved = self.in_memory = 0
+        self.on_disk: list[weakref.ref[NDArray[Any]]] = []
+
+    def plan(self, working: int, matrices: list[int]) -> tuple[int, int]:
+        """Set aside working memory, and give the bytes of memory and of disk that a job needs.
+
+        ``matrices`` are the sizes of those that it holds at once, in the order of their making.
+        A job that can't run is refused here, before it starts.
+        """
+        self.reserved = working
+        memory, disk = self.baseline + working, 0
+        everything = size_text(memory + sum(matrices))
+        if memory > self.budget:
+            raise InputError(
+                f"this job needs {everything} of memory, or {size_text(memory)} when it works from "
+                f"disk, but `memory` is {size_text(self.budget)}; use fewer genes or `threads`"
+            )
+        for size in matrices:
+            if memory + size <= self.budget:
+                memory += size
+            else:
+                disk += size
+        folder = tempfile.gettempdir()
+        if disk and disk > (free := shutil.disk_usage(folder).free):
+            raise InputError(
+                f"this job needs {everything} of memory, or {size_text(disk)} of disk, but has "
+                f"{size_text(self.budget)} of memory and {size_text(free)} in {folder}; use fewer "
+                "genes, give `regulators`, or set TMPDIR to a larger disk"
+            )
+        return memory, disk
+
+    def array(self, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+        """Give zeros in memory, one copy for each node."""
+        if self.group.node_size == 1:
+            return np.zeros(shape, dtype)
+        return self._mapped(shape, dtype, _SHARED_MEMORY, mmap.mmap)
+
+    def matrix(self, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
+        """Give zeros that are used a tile at a time, and so may be on disk."""
+        size = math.prod(shape) * np.dtype(dtype).itemsize
+        fits = self.baseline + self.reserved + self.in_memory + size <= self.budget
+        if all(self.group.exchange(fits)):
+            matrix = self.array(shape, dtype)
+            self._count(size)
+            weakref.finalize(matrix, self._count, -size)
+        else:
+            matrix = self._mapped(shape, dtype, tempfile.gettempdir(), DiskMap)
+            self.on_disk.append(weakref.ref(matrix))
+        return matrix
+
+    def release(self) -> None:
+        """Give back the memory that the matrices on disk are holding."""
+        release(*(matrix() for matrix in self.on_disk))
+
+    def once_per_node(self, make: Callable[[], Result]) -> Result:
+        """Let each node's first rank make something, and give its other ranks the same arrays."""
+        if self.group.size == 1:
+            return make()
+        buffers: list[pickle.PickleBuffer] = []
+        outline = b""
+        if self.group.node_rank == 0:
+            outline = pickle.dumps(make(), protocol=5, buffer_callback=buffers.append)
+        sizes = [buffer.raw().nbytes for buffer in buffers]
+        outline, sizes = self.group.exchange_on_node((outline, sizes))[0]
+        ends = np.cumsum([0, *(size + -size % 64 for size in sizes)])
+        if len(set(self.group.exchange(int(ends[-1])))) > 1:
+            raise InputError("the nodes read different data; is the input the same file on each?")
+        shared = self.array((int(ends[-1]),), np.uint8)
+        parts = [shared[start : start + size] for start, size in zip(ends, sizes, strict=False)]
+        for part, buffer in zip(parts, buffers, strict=False):
+            part[:] = np.frombuffer(buffer.raw(), np.uint8)
+        self.group.exchange()
+        result: Result = pickle.loads(outline, buffers=parts)
+        return result
+
+    def _count(self, size: int) -> None:
+        self.in_memory += size
+
+    def _mapped(
+        self, shape: tuple[int, ...], dtype: DTypeLike, folder: str, kind: type[mmap.mmap]
+    ) -> NDArray[Any]:
+        """Map a file that loses its name at once, so that even a killed run leaves nothing."""
+        size = max(math.prod(shape) * np.dtype(dtype).itemsize, 1)
+        leads = self.group.node_rank == 0
+        with tempfile.NamedTemporaryFile(dir=folder) if leads else nullcontext() as made:
+            descriptor = os.open(self.group.exchange_on_node(made and made.name)[0], os.O_RDWR)
+            self.group.exchange()
+        try:
+            os.ftruncate(descriptor, size)
+            if leads and hasattr(os, "posix_fallocate"):  # Else a full disk is a crash, later.
+                os.posix_fallocate(descriptor, 0, size)
+            memory = kind(descriptor, size)
+        except OSError as error:
+            raise InputError(f"no room for {size_text(size)} in {folder}: {error}") from error
+        finally:
+            os.close(descriptor)
+        self.group.exchange()
+        return np.ndarray(shape, dtype, memory)

@@ -1,0 +1,1 @@
+"""Reading and writing: a file for each format."""

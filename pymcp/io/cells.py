@@ -1,0 +1,104 @@
+"""The cells of text files: separators, numbers, and names that spreadsheets would run."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+from pymcp.data.names import Names, as_names
+from pymcp.io.files import open_text, starts_with
+from pymcp.io.xlsx import sheet_as_text
+from pymcp.messages import InputError
+
+SPACES = r"\s+"
+MISSING = frozenset(["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "#N/A", "null", "NULL", "None"])
+COMMENT_MARKS = ("#", "!")
+
+_NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def open_table(path: Path, sheet: str | None = None) -> IO[str]:
+    """Open a text file, or an Excel sheet as if it were one."""
+    if starts_with(path, b"PK\x03\x04") or starts_with(path, b"\xd0\xcf\x11\xe0"):
+        return io.StringIO(sheet_as_text(path, sheet))
+    if sheet is not None:
+        raise InputError("a text file has no `layer`")
+    return open_text(path)
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def is_comment(line: str) -> bool:
+    return line.lstrip('" \t').startswith(COMMENT_MARKS)
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """Give a line's cells, trimmed, without the empty ones at its end."""
+    if separator == SPACES:
+        line, separator = line.strip().replace("\t", " "), " "
+    if '"' in line or separator == " ":
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    else:
+        cells = line.split(separator)
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def first_lines(stream: IO[str], count: int = 20) -> list[str]:
+    """Read until there are enough lines to judge a file by, not counting comments and blanks."""
+    lines: list[str] = []
+    for line in islice(stream, 10_000):
+        lines.append(line)
+        count -= not is_comment(line) and bool(line.strip(",; \t\n"))
+        if count == 0:
+            break
+    if "\0" in "".join(lines[:1]):
+        raise InputError("not text, nor another known format")
+    return lines
+
+
+def find_separator(lines: Iterable[str]) -> str:
+    """Give the first usual separator that divides most of the last lines."""
+    body = [line for line in lines if line.strip(",; \t\n") and not is_comment(line)][-5:]
+    if not body:
+        raise InputError("the file is empty")
+
+    def divided(separator: str) -> list[list[str]]:
+        return [cells for line in body if len(cells := split_line(line, separator)) > 1]
+
+    def numbers(separator: str) -> int:
+        return sum(is_number(cell) for cells in divided(separator) for cell in cells[1:50])
+
+    usable = [mark for mark in ("\t", ";", "|", ",", SPACES) if 2 * len(divided(mark)) >= len(body)]
+    # A name may hold any of these marks, so one that sets numbers apart comes first.
+    for separator in usable:
+        cells = sum(len(row[1:50]) for row in divided(separator))
+        if 2 * numbers(separator) > cells:
+            return separator
+    return next((mark for mark in usable if numbers(mark)), usable[0] if usable else "\t")
+
+
+def usual_width(rows: list[list[str]]) -> int:
+    """Give the commonest number of cells, and of equally common ones the largest."""
+    widths = Counter(map(len, rows))
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def shield(names: Iterable[str]) -> Names:
+    """Put an apostrophe before each name that a spreadsheet would take for a formula."""
+    return as_names(f"'{name}" if _FORMULA.match(name) else name for name in names)
+
+
+def clean_names(cells: Iterable[str]) -> Names:
+    """Trim names, and undo `shield`."""
+    names = (cell.strip() for cell in cells)
+    return as_names(name[1:] if name[:1] == "'" and _FORMULA.match(name) else name for name in names)

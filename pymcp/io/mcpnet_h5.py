@@ -1,0 +1,59 @@
+"""MCPNet's HDF5 layout, which is that of a pandas frame in "fixed" format."""
+
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.data.bands import each_band
+from pymcp.data.names import Names, as_names
+from pymcp.messages import InputError, not_found, some
+
+
+def frame_groups(file: h5py.File) -> list[str]:
+    return [
+        name for name, item in file.items() if isinstance(item, h5py.Group) and "block0_values" in item
+    ]
+
+
+def read_frame(file: h5py.File, name: str | None = None) -> tuple[NDArray[Any], Names, Names]:
+    """Give the matrix, and the names of its rows and of its columns."""
+    groups = frame_groups(file)
+    if name is None and len(groups) > 1 and "array" not in groups:
+        raise InputError(f"there are tables {some(groups)}; choose one with `layer`")
+    if name is not None and name not in groups:
+        raise not_found("table", name, groups)
+    group = file[name or ("array" if "array" in groups else groups[0])]
+    values, rows, columns = group["block0_values"], group["axis1"][:], group["axis0"][:]
+    if "block1_values" in group or values.dtype.kind not in "biuf":
+        raise InputError("the table's columns must all be numbers of one type")
+    if values.shape == (len(rows), len(columns)):
+        return values[:], as_names(rows), as_names(columns)
+    if values.shape == (len(columns), len(rows)):  # MCPNet accepts this too.
+        return values[:].T, as_names(rows), as_names(columns)
+    raise InputError(f"the matrix is {values.shape}, but has {len(rows)} and {len(columns)} names")
+
+
+def write_matrix(group: h5py.Group, name: str, matrix: NDArray[Any]) -> h5py.Dataset:
+    """Write a matrix, which may be on disk, without holding it."""
+    dataset = group.create_dataset(name, matrix.shape, matrix.dtype)
+    for band in each_band(matrix):
+        dataset.write_direct(np.ascontiguousarray(matrix[band]), dest_sel=band)
+    return dataset
+
+
+def write_frame(path: Path, values: NDArray[Any], rows: Names, columns: Names) -> None:
+    """Write a matrix that MCPNet and ``pandas.read_hdf`` both open."""
+    with h5py.File(path, "w") as file:
+        group = file.create_group("array")
+        group.attrs.update(ndim=2, nblocks=1, encoding=np.bytes_("UTF-8"))
+        group.attrs.update(pandas_type=np.bytes_("frame"), pandas_version=np.bytes_("0.15.2"))
+        for name, names in {"axis1": rows, "axis0": columns, "block0_items": columns}.items():
+            text = np.array([each.encode() for each in names])
+            # MCPNet reads these as C strings, which need room for a closing zero.
+            group[name] = text.astype(f"S{text.itemsize + 1}")
+            group[name].attrs["kind"] = np.bytes_("string")
+            group.attrs[f"{name}_variety"] = np.bytes_("regular")
+        write_matrix(group, "block0_values", values).attrs["transposed"] = np.uint8(1)

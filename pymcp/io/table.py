@@ -1,0 +1,167 @@
+"""A table of numbers with named rows and columns, as people really save one."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Callable, Collection
+from itertools import islice
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.data.names import Names, as_names, numbered
+from pymcp.io.cells import MISSING, clean_names, first_lines, is_comment, split_line
+from pymcp.io.table_layout import Layout, find_layout
+from pymcp.messages import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Columns that describe a gene, also when they hold numbers: featureCounts', RSEM's and others'.
+_ANNOTATION = re.compile(
+    r"(gene|tx|transcript|exon|effective|ncbi)?[_. ]?(start|end|stop|length|width|strand|chr|"
+    r"chrom|chromosome|seqnames|gc|alias|description|symbol|name|biotype|id|gene[_. ]?id|"
+    r"entrez.*)([_. ]?(position|name|content|\(bp\)))?",
+    re.IGNORECASE,
+)
+
+
+class Table(NamedTuple):
+    values: NDArray[np.float64]
+    rows: Names
+    columns: Names
+    annotations: dict[str, Names]  # The columns that aren't values.
+
+
+def _parse(stream: IO[str], layout: Layout, as_text: Collection[int], thousands: str | None) -> Any:
+    import pandas as pd
+
+    stream.seek(0)
+    for _ in range(layout.body_start):
+        stream.readline()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # Mixed columns are handled.
+        try:
+            return pd.read_csv(
+                stream,
+                sep=layout.separator,
+                header=None,
+                decimal=layout.decimal,
+                thousands=thousands,
+                converters=dict.fromkeys(as_text, str.strip),
+                keep_default_na=False,
+                na_values=sorted(MISSING),
+                skipinitialspace=layout.separator != "\t",
+            )
+        except pd.errors.ParserError as error:
+            cause = re.sub(
+                r"(line|row) (\d+)",
+                lambda match: f"line {int(match[2]) + layout.body_start}",
+                str(error).rpartition("error: ")[2].strip(),
+            )
+            raise InputError(f"the rows differ in length: {cause}") from error
+
+
+def _to_numbers(column: pd.Series[Any], decimal: str) -> tuple[pd.Series[Any], pd.Series[bool]]:
+    """Convert a column that pandas left as text, and mark the cells that aren't numbers."""
+    import pandas as pd
+
+    text = column.astype(str).str.strip().mask(column.isna(), "").str.replace("−", "-")
+    if decimal == ",":
+        was_text = column.map(lambda cell: isinstance(cell, str))
+        text = text.mask(was_text, text.str.translate(str.maketrans(",.", ".,")))
+    numbers = pd.to_numeric(text, errors="coerce")
+    return numbers, numbers.isna() & ~text.isin(MISSING)
+
+
+def _drop_blank_and_comment_rows(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    if not layout.has_row_names:
+        first = frame[0]
+        return frame[frame.notna().any(axis=1) & ~first.astype(str).map(is_comment)]
+    suspects = frame[[not name or is_comment(name) for name in frame[0]]]
+    useless = [
+        row
+        for row, cells in suspects.iterrows()
+        if _to_numbers(cells.iloc[1:], layout.decimal)[0].notna().sum() * 2 < len(cells) - 1
+    ]
+    return frame.drop(index=useless) if useless else frame
+
+
+def _locator(stream: IO[str], layout: Layout) -> Callable[[str], str]:
+    def line_of(cell: str) -> str:
+        stream.seek(0)
+        lines = islice(enumerate(iter(stream.readline, ""), 1), layout.body_start, None)
+        found = (n for n, line in lines if cell in line and cell in split_line(line, layout.separator))
+        return next((f"line {number}, " for number in found), "")
+
+    return line_of
+
+
+def read_table(
+    stream: IO[str],
+    *,
+    decimal: str | None = None,
+    genes_in_rows: bool = True,
+    layout: Layout | None = None,
+    annotations: Collection[int] = (),
+) -> Table:
+    """Read a table. ``annotations`` are columns that the format says aren't values."""
+    if layout is None:
+        stream.seek(0)
+        layout = find_layout(first_lines(stream), decimal, rows_need_names=genes_in_rows)
+    header = layout.header
+    described = {*annotations}
+    if genes_in_rows:
+        described |= {place for place, name in enumerate(header) if _ANNOTATION.fullmatch(name)}
+    names_column = {0} if layout.has_row_names else set()
+    thousands = {".": ",", ",": "."}[decimal] if decimal else None
+    frame = _parse(stream, layout, described | names_column, thousands)
+    frame = _drop_blank_and_comment_rows(frame, layout)
+    for extra in range(len(header), frame.shape[1]):  # Separators at the ends of lines.
+        if frame.pop(extra).notna().any():
+            raise InputError(f"the header names {len(header)} columns, but the rows have more")
+    if frame.shape[1] < len(header):
+        raise InputError(
+            f"the header names {len(header)} columns, but line {layout.body_start + 1} has "
+            f"{frame.shape[1]}"
+        )
+    rows = clean_names(frame.pop(0)) if layout.has_row_names else numbered(len(frame))
+    if "" in rows:
+        raise InputError(f"row {list(rows).index('') + 1} of the table has no name")
+
+    faults: dict[int, Any] = {}
+    for place in frame.columns[[dtype.kind not in "iuf" for dtype in frame.dtypes]]:
+        if place not in described:
+            numbers, bad = _to_numbers(frame[place], layout.decimal)
+            if bad.any():
+                faults[place] = bad
+            if bad.sum() <= numbers.notna().sum():
+                frame[place] = numbers.where(~bad, frame[place]) if bad.any() else numbers
+    unnamed = {p for p in frame.columns if not header[p] and frame[p].isna().all()}
+    mostly_text = {p for p, bad in faults.items() if 2 * bad.sum() > frame[p].notna().sum()}
+    numeric = [p for p in frame.columns if p not in described | mostly_text | unnamed]
+    for place, bad in faults.items():
+        # Text between two columns of numbers is a spoilt sample, not a description.
+        if place not in mostly_text or not numeric or numeric[0] < place < numeric[-1]:
+            row = int(np.argmax(bad.to_numpy()))
+            cell = str(frame[place].iloc[row]).strip()
+            hint = "; set `decimal` to the decimal mark" * bool(re.fullmatch(r"[-\d.,]{3,}", cell))
+            raise InputError(
+                f"{_locator(stream, layout)(cell)}row {rows[row]!r}, column {header[place]!r}: "
+                f"{cell!r} is not a number{hint}"
+            )
+    texts = {
+        header[place]: as_names(frame[place].fillna(""))
+        for place in frame.columns
+        if place in described | mostly_text
+    }
+    values = (frame if len(numeric) == frame.shape[1] else frame[numeric]).to_numpy(np.float64)
+    return Table(values, rows, as_names(header[place] for place in numeric), texts)
+
+
+def write_table(frame: pd.DataFrame, path: Any, separator: str, **options: Any) -> None:
+    """Write UTF-8 text, gzipped if the name ends in ``.gz``."""
+    packing: Any = {"method": "gzip", "compresslevel": 3} if str(path).lower().endswith(".gz") else None
+    frame.to_csv(path, sep=separator, lineterminator="\n", compression=packing, **options)

@@ -1,0 +1,127 @@
+"""Known edges: an edge list, with or without header and labels, or a matrix."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.data.expression import is_sparse
+from pymcp.data.names import Names, as_names, numbered, positions
+from pymcp.data.truth import Truth
+from pymcp.io.cells import MISSING, clean_names, is_number, open_table
+from pymcp.io.expression_text import read_named_table
+from pymcp.io.files import is_path, reading
+from pymcp.io.mcpnet_h5 import frame_groups, read_frame
+from pymcp.io.pair_lists import find_columns, read_pair_list
+from pymcp.messages import InputError
+from pymcp.options import check_options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_EDGE_WORDS = "+ - +- ? true yes activation activates repression represses inhibition inhibits unknown"
+_WORDS = dict.fromkeys(_EDGE_WORDS.split(), 1.0) | {"false": 0.0, "no": 0.0}
+
+
+def _label_value(label: str) -> float:
+    if is_number(label):
+        return float(label.replace(",", "."))
+    if label.lower() not in _WORDS:
+        cause = "an edge has no label" if label in MISSING else f"the label {label!r} is unclear"
+        raise InputError(f"{cause}; use 1, + or - for an edge, and 0 for a known non-edge")
+    return _WORDS[label.lower()]
+
+
+def _assemble(
+    genes: Names, pairs: tuple[NDArray[Any], ...], values: NDArray[Any], minus_one: str | None
+) -> Truth:
+    listed = ~np.isnan(values)
+    if minus_one is None and (values == -1).any() and (values == 0).any():
+        raise InputError(
+            "the labels include both 0 and -1, which may mean unknown, as in MCPNet, or a "
+            'repressing edge; set `minus_one="unknown"` or `minus_one="edge"` in reading the truth'
+        )
+    if minus_one == "unknown":
+        listed &= values != -1
+    regulators, targets = (places[listed].astype(np.int32, copy=False) for places in pairs)
+    return Truth(genes, regulators, targets, values[listed] != 0)
+
+
+def named_pairs(frame: pd.DataFrame) -> tuple[Names, NDArray[np.int64], NDArray[np.int64]]:
+    """Give the genes in a table's first two columns, and each row's two places among them."""
+    import pandas as pd
+
+    coded = [pd.factorize(frame.iloc[:, place]) for place in (0, 1)]
+    names = [clean_names(as_names(uniques)) for _, uniques in coded]
+    if any((codes < 0).any() for codes, _ in coded) or any("" in each for each in names):
+        raise InputError("an edge lacks one of its two genes")
+    genes = as_names(dict.fromkeys([*names[0], *names[1]]))
+    return genes, positions(names[0], genes)[coded[0][0]], positions(names[1], genes)[coded[1][0]]
+
+
+def _from_list(frame: pd.DataFrame, minus_one: str | None) -> Truth:
+    import pandas as pd
+
+    genes, regulators, targets = named_pairs(frame)
+    values = np.ones(len(frame), np.float32)
+    if frame.shape[1] > 2:
+        codes, labels = pd.factorize(frame.iloc[:, 2], use_na_sentinel=False)
+        values = np.array([_label_value(str(label).strip()) for label in labels], np.float32)[codes]
+    return _assemble(genes, (regulators, targets), values, minus_one)
+
+
+def _from_matrix(values: Any, rows: Names, columns: Names, minus_one: str | None) -> Truth:
+    genes = as_names(dict.fromkeys([*rows, *columns]))
+    regulators = np.repeat(positions(rows, genes).astype(np.int32), len(columns))
+    targets = np.tile(positions(columns, genes).astype(np.int32), len(rows))
+    return _assemble(genes, (regulators, targets), np.asarray(values, np.float32).ravel(), minus_one)
+
+
+def _from_file(path: Path, minus_one: str | None) -> Truth:
+    if h5py.is_hdf5(path):
+        with h5py.File(path) as file:
+            if not frame_groups(file):
+                raise InputError("truth in HDF5 must be a matrix in MCPNet's layout")
+            return _from_matrix(*read_frame(file), minus_one)
+    with open_table(path) as stream:
+        if (frame := read_pair_list(stream)) is not None:
+            return _from_list(frame, minus_one)
+        stream.seek(0)
+        return _from_matrix(*read_named_table(stream, "rows", None)[0][:3], minus_one)
+
+
+def read_truth(truth: Any, *, minus_one: str | None = None) -> Truth:
+    """Read known edges.
+
+    Parameters
+    ----------
+    truth
+        A path, DataFrame or list of (regulator, target[, label]), or a matrix with regulators in
+        its rows. The label 0 marks a known non-edge; other numbers, ``+`` and ``-`` mark edges.
+    minus_one
+        What -1 means beside 0: ``"unknown"`` (MCPNet's use) or ``"edge"`` (a repression).
+    """
+    check_options(minus_one=minus_one)
+    if isinstance(truth, Truth):
+        return truth
+    if is_path(truth):
+        with reading(truth) as path:
+            return _from_file(path, minus_one)
+    import pandas as pd
+
+    if is_sparse(truth):
+        truth = truth.toarray()
+    if isinstance(truth, np.ndarray) and truth.dtype.kind in "biuf" and truth.shape == (len(truth),) * 2:
+        return _from_matrix(truth, numbered(len(truth)), numbered(len(truth)), minus_one)
+    frame = truth if isinstance(truth, pd.DataFrame) else pd.DataFrame(list(truth))
+    columns = find_columns([str(name) for name in frame.columns])
+    all_numbers = all(dtype.kind in "biuf" for dtype in frame.dtypes)
+    if all_numbers and (frame.index.dtype.kind not in "iu" or (columns is None and frame.shape[1] > 3)):
+        return _from_matrix(frame, as_names(frame.index), as_names(frame.columns), minus_one)
+    if frame.shape[1] < 2:
+        raise InputError("known edges need two columns: regulator and target")
+    return _from_list(frame.iloc[:, columns or slice(3)], minus_one)

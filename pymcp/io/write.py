@@ -1,0 +1,125 @@
+"""Choosing an output format, and writing networks and matrices in it."""
+
+from __future__ import annotations
+
+import csv
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.data.names import Names
+from pymcp.data.network import Network
+from pymcp.data.selection import select_pairs
+from pymcp.io.cells import shield
+from pymcp.io.files import FilePath, writing
+from pymcp.io.graphs import check_plain_names, write_graphml, write_sif
+from pymcp.io.handoffs import HANDOFFS, table_for
+from pymcp.io.mcpnet_h5 import write_frame
+from pymcp.io.network_h5 import write_network_h5
+from pymcp.io.table import write_table
+from pymcp.io.xlsx import write_sheet
+from pymcp.messages import InputError
+from pymcp.options import CHOICES, check_options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_TEXT = (".tsv", ".csv", ".txt", ".tab")
+_BY_SUFFIX = {".h5": "network", ".hdf5": "network", ".exp": "matrix", ".xlsx": "edges"}
+_BY_SUFFIX |= {".graphml": "graphml", ".sif": "sif", **dict.fromkeys(_TEXT, "edges")}
+WHOLE_FORMATS = ("network", "matrix", "relations")  # These need no list of edges.
+
+
+def _suffix(path: FilePath) -> str:
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def _separator(path: FilePath) -> str:
+    return "," if _suffix(path) == ".csv" else "\t"
+
+
+def choose_format(path: FilePath, format: str | None, selection: dict[str, Any]) -> str:
+    """Settle the format, and refuse what can't be written, before any work is done."""
+    check_options(format=format, **selection)
+    if (format := format or _BY_SUFFIX.get(_suffix(path))) is None:
+        raise InputError(
+            f"can't tell a format from the name {str(path)!r}; end it in one of "
+            f"{' '.join(_BY_SUFFIX)}, or set `format` to one of {', '.join(CHOICES['format'])}"
+        )
+    binary = _suffix(path) in (".h5", ".hdf5", ".xlsx") or format in ("network", "sif")
+    if binary and str(path).lower().endswith(".gz"):
+        raise InputError(f"{path} can't be gzipped: only tables can")
+    allowed = {".h5": WHOLE_FORMATS, ".hdf5": WHOLE_FORMATS, ".xlsx": ("edges",)}
+    if format not in allowed.get(_suffix(path), (format,)):
+        raise InputError(f'`format="{format}"` can\'t go in a {_suffix(path)} file; use .tsv')
+    if format == "matrix" and any(value is not None for value in selection.values()):
+        raise InputError('a matrix holds every pair; for chosen ones use `format="relations"`')
+    return format
+
+
+def write_named_matrix(path: Path, values: NDArray[Any], rows: Names, columns: Names) -> None:
+    """Write a matrix in the form that the suffix names."""
+    if _suffix(path) in (".h5", ".hdf5"):
+        write_frame(path, values, rows, columns)
+        return
+    import pandas as pd
+
+    frame = pd.DataFrame(values, index=shield(rows), columns=shield(columns), copy=False)
+    if _suffix(path) == ".exp":
+        frame.insert(0, "Alias", "---", allow_duplicates=True)
+        frame.index.name = "Id"
+    write_table(frame, path, _separator(path))
+
+
+def write_edges(table: pd.DataFrame, path: Any) -> None:
+    """Write a table that people may open in a spreadsheet. Its text stays text there."""
+    if isinstance(path, Path) and _suffix(path) == ".xlsx":
+        write_sheet(table, path)
+        return
+    import pandas as pd
+
+    table = table.copy(deep=False)
+    for name in [name for name, dtype in table.dtypes.items() if dtype.kind == "O"]:
+        codes, names = pd.factorize(table[name])
+        table[name] = shield(names)[codes]
+    write_table(table, path, _separator(path) if isinstance(path, Path) else "\t", index=False)
+
+
+def _write_handoff(network: Network, path: Path, tool: str, selection: dict[str, Any]) -> None:
+    handoff, table = HANDOFFS[tool], table_for(network, tool, selection)
+    options: dict[str, Any] = {"index": False, "header": handoff.has_header}
+    if handoff.separator is not None:  # These tools split at tabs, and know no quotes.
+        check_plain_names(table, tool)
+        options["quoting"] = csv.QUOTE_NONE
+    write_table(table, path, handoff.separator or _separator(path), **options)
+
+
+def write_network(
+    network: Network, path: FilePath, format: str | None, selection: dict[str, Any]
+) -> None:
+    """See `Network.write`."""
+    format = choose_format(path, format, selection)
+    selects = any(value is not None for value in selection.values())
+    with writing(path) as draft:
+        if format == "network":
+            write_network_h5(network, draft, select_pairs(network, **selection) if selects else None)
+        elif format == "matrix":
+            write_named_matrix(draft, network.scores, network.sources, network.targets)
+        elif format == "relations":
+            if not selects and network.kept is None and "fdr" not in network.parameters:
+                raise InputError("this method keeps every pair; choose some with `top` or `fdr`")
+            relations, pairs = np.zeros(network.shape, np.int8), select_pairs(network, **selection)
+            relations[pairs] = 1
+            if not network.directed:
+                relations[pairs[::-1]] = 1
+            write_named_matrix(draft, relations, network.sources, network.targets)
+        elif format == "graphml":
+            write_graphml(network.edges(**selection), draft, directed=network.directed)
+        elif format == "sif":
+            write_sif(network.edges(**selection), draft)
+        elif format == "edges":
+            write_edges(network.edges(**selection), draft)
+        else:
+            _write_handoff(network, draft, format, selection)

@@ -1,0 +1,61 @@
+"""Excel workbooks."""
+
+import csv
+import datetime
+import io
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pymcp.messages import InputError, not_found, some
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_ROWS = 1_048_575  # Excel's limit, less the header.
+
+
+def sheet_as_text(path: Path, sheet: str | None) -> str:
+    """Give a sheet as tab-separated text, for the readers of text to judge."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with open(path, "rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        if sheet is None:
+            filled = [name for name in book.sheet_names if book.get_sheet_by_name(name).height]
+            if len(filled) > 1:
+                raise InputError(f"there are sheets {some(filled, 8)}; choose one with `layer`")
+            sheet = (filled or book.sheet_names)[0]
+        elif sheet not in book.sheet_names:
+            raise not_found("sheet", sheet, book.sheet_names)
+        rows: list[list[Any]] = book.get_sheet_by_name(sheet).to_python()
+    except CalamineError as error:
+        raise InputError(f"not a readable Excel workbook ({error})") from error
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+    for number, row in enumerate(rows, 1):
+        if isinstance(row[0], datetime.date) and any(type(cell) is float for cell in row):
+            raise InputError(
+                f"row {number} is named by a date, {row[0]}: Excel does that to genes such as "
+                "SEPT2 and MARCH1; type the name again as text"
+            )
+        # Excel keeps every number as a float, the identifier 7157 too.
+        writer.writerow(int(c) if type(c) is float and c.is_integer() else c for c in row)
+    return text.getvalue()
+
+
+def write_sheet(table: "pd.DataFrame", path: Path) -> None:
+    """Write a table whose text cells stay text, whatever they look like."""
+    import pandas as pd
+
+    if len(table) > MOST_ROWS:
+        raise InputError(f"Excel holds {MOST_ROWS:,} rows, not {len(table):,}; set `top`")
+    options = {"options": {"strings_to_formulas": False, "strings_to_urls": False}}
+    with (
+        open(path, "wb") as file,
+        pd.ExcelWriter(file, engine="xlsxwriter", engine_kwargs=options) as writer,
+    ):
+        sheet = writer.book.add_worksheet("edges")
+        # Otherwise a name in the form {=…} would still become a formula.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        table.to_excel(writer, sheet_name="edges", index=False)

@@ -1,0 +1,187 @@
+"""B-spline MI for a panel of partners against many genes.
+
+A sample has weight in only ``order`` neighbouring bins of a gene. With the gene's samples grouped
+by the first of those bins, a joint histogram takes order × bins products a sample, where a dense
+matrix product would take bins × bins.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.core.registry import cpu_target
+from numpy.typing import NDArray
+
+from pymcp.kernels.compiler import helper, kernel
+from pymcp.kernels.simd import convert, load, multiply_add, select, splat, store, view
+
+# Three sums and a row of the panel must fit in the registers.
+LANES = 64 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 24
+AT_ONCE = 3  # Weights are stored, and summed, in threes.
+_MOST_PER_SUM = 512  # Single precision holds for this many terms; double takes over from there.
+
+
+class Splines(NamedTuple):
+    """Every gene's non-zero samples, grouped by their first bin, with their weights."""
+
+    bounds: NDArray[np.int64]  # Genes × the entries at which each group starts, and the last ends.
+    samples: NDArray[np.uint32]
+    weights: NDArray[np.float32]  # Entries × the order, padded to a multiple of three.
+    zero_weights: NDArray[np.float64]  # Genes × bins: the weights of a zero, if the gene has any.
+    totals: NDArray[np.float64]  # Genes × bins: the marginal histogram; empty for a constant gene.
+    order: int
+    n_samples: int
+
+
+@helper
+def _first_bin(place: float, n_groups: int) -> int:
+    return min(int(place), n_groups - 1)
+
+
+@helper
+def _write_basis(place: float, n_groups: int, order: int, out: NDArray[np.float64]) -> None:
+    """Give the non-zero basis functions at a place in [0, n_groups], by de Boor's recurrence."""
+    first = _first_bin(place, n_groups)
+    out[0] = 1.0
+    for degree in range(1, order):
+        carried = 0.0
+        for index in range(degree):
+            # The knots are the whole numbers, clamped at both ends.
+            left, right = max(first + index + 1 - degree, 0), min(first + index + 1, n_groups)
+            share = out[index] / (right - left)
+            out[index], carried = carried + share * (right - place), share * (place - left)
+        out[degree] = carried
+
+
+@kernel
+def record_splines(
+    splines: Splines,
+    first_gene: int,
+    values: NDArray[np.float64],
+    samples: NDArray[np.int64],
+    ranges: NDArray[np.float64],
+    basis: NDArray[np.float64],
+) -> None:
+    """Enter neighbouring genes, each of whose ``bounds`` starts filled with its first entry."""
+    n_groups = splines.bounds.shape[1] - 1
+    for row in range(len(values)):
+        gene = first_gene + row
+        low, bounds = ranges[gene, 0], splines.bounds[gene]
+        if ranges[gene, 1] == low:
+            continue
+        scale, start = n_groups / (ranges[gene, 1] - low), bounds[0]
+        for value in values[row]:
+            bounds[_first_bin((value - low) * scale, n_groups) if value else n_groups] += value != 0
+        for group in range(1, n_groups + 1):
+            bounds[group] += bounds[group - 1] - start
+        # Each bound is now its group's end, and moves back to its start as the group fills.
+        for column in range(values.shape[1] - 1, -1, -1):
+            if values[row, column]:
+                place = min((values[row, column] - low) * scale, n_groups)
+                first = _first_bin(place, n_groups)
+                bounds[first] -= 1
+                splines.samples[bounds[first]] = samples[row, column]
+                _write_basis(place, n_groups, splines.order, basis)
+                for index in range(splines.order):
+                    splines.weights[bounds[first], index] = basis[index]
+                    splines.totals[gene, first + index] += np.float32(basis[index])
+        zeros = splines.n_samples - (bounds[n_groups] - start)
+        if zeros:
+            place = min(-low * scale, n_groups)
+            _write_basis(place, n_groups, splines.order, basis)
+            for index in range(splines.order):
+                splines.zero_weights[gene, _first_bin(place, n_groups) + index] = basis[index]
+                splines.totals[gene, _first_bin(place, n_groups) + index] += zeros * basis[index]
+
+
+@helper
+def _log2(values: Any) -> Any:
+    """Give log₂ of positive single-precision lanes, from a series around the nearest power of 2."""
+    bits = view(values, np.uint32)
+    exponents = (bits + (0x3F800000 - 0x3F3504F3)) >> 23
+    near_one = view(bits - ((exponents - 127) << 23), np.float32)
+    t = (near_one - 1.0) / (near_one + 1.0)
+    square = t * t
+    series = multiply_add(multiply_add(square, 1 / 9, 1 / 7), square, 1 / 5)
+    series = multiply_add(multiply_add(series, square, 1 / 3), square, 1.0)
+    return multiply_add(series * t, 2 / math.log(2), convert(exponents, np.float32) - 127.0)
+
+
+@helper
+def _fill_slab(splines: Splines, partners: Any, partner_bin: int, slab: Any) -> None:
+    """Write one bin's weights for all samples × partners."""
+    for lane, gene in enumerate(partners):
+        slab[0, lane] = splines.zero_weights[gene, partner_bin]
+    for sample in range(1, len(slab)):
+        store(slab, sample * LANES, load(slab, 0, LANES))
+    for lane, gene in enumerate(partners):
+        bounds = splines.bounds[gene]
+        # Where a zero has weight here, every non-zero sample must overwrite it.
+        everywhere = splines.zero_weights[gene, partner_bin] > 0
+        for group in range(len(bounds) - 1):
+            index = partner_bin - group
+            inside = 0 <= index < splines.order
+            if inside or everywhere:
+                for entry in range(bounds[group], bounds[group + 1]):
+                    weight = splines.weights[entry, index] if inside else 0.0
+                    slab[splines.samples[entry], lane] = weight
+
+
+@helper
+def _add_to(joint: Any, row: int, sums: Any) -> None:
+    store(joint, row * LANES, load(joint, row * LANES, LANES) + convert(sums, np.float64))
+
+
+@helper
+def _sum_jointly(splines: Splines, gene: int, slab: Any, joint: Any) -> None:
+    """Set ``joint`` to the gene's bins × the partners, over the gene's non-zero samples."""
+    for row in range(len(joint)):
+        store(joint, row * LANES, splat(0.0, LANES))
+    bounds, weights = splines.bounds[gene], splines.weights
+    for group in range(len(bounds) - 1):
+        for index in range(0, weights.shape[1], AT_ONCE):
+            for start in range(bounds[group], bounds[group + 1], _MOST_PER_SUM):
+                first = second = third = splat(np.float32(0), LANES)
+                stop = min(start + _MOST_PER_SUM, bounds[group + 1])
+                for entry in range(np.uint64(start), np.uint64(stop)):
+                    row = load(slab, np.int64(splines.samples[entry]) * LANES, LANES)
+                    first = multiply_add(row, weights[entry, np.uint64(index)], first)
+                    second = multiply_add(row, weights[entry, np.uint64(index + 1)], second)
+                    third = multiply_add(row, weights[entry, np.uint64(index + 2)], third)
+                _add_to(joint, group + index, first)
+                _add_to(joint, group + index + 1, second)
+                _add_to(joint, group + index + 2, third)
+
+
+@kernel
+def bspline_tile(
+    splines: Splines,
+    partners: NDArray[np.int64],
+    partner_totals: NDArray[np.float64],
+    first_gene: int,
+    slab: NDArray[np.float32],
+    joint: NDArray[np.float64],
+    out: NDArray[np.float32],
+) -> None:
+    """Add MI in bits to ``out``: the genes from ``first_gene`` on × the partners' lanes."""
+    n_bins = splines.totals.shape[1]
+    for partner_bin in range(n_bins):
+        _fill_slab(splines, partners, partner_bin, slab)
+        totals = load(partner_totals, partner_bin * LANES, LANES)
+        scale = select(totals > 1e-12, splat(float(splines.n_samples), LANES) / totals, 0.0)
+        for row in range(len(out)):
+            gene = first_gene + row
+            _sum_jointly(splines, gene, slab, joint)
+            among_zeros = totals
+            for gene_bin in range(n_bins):
+                among_zeros -= load(joint, gene_bin * LANES, LANES)
+            bits = splat(np.float32(0), LANES)
+            for gene_bin in range(n_bins):
+                if splines.totals[gene, gene_bin] > 1e-12:
+                    cells = load(joint, gene_bin * LANES, LANES)
+                    cells = multiply_add(among_zeros, splines.zero_weights[gene, gene_bin], cells)
+                    ratios = convert(cells * scale * (1 / splines.totals[gene, gene_bin]), np.float32)
+                    terms = convert(cells, np.float32) * _log2(ratios)
+                    bits += select(ratios > 1e-30, terms, 0.0)
+            bits = multiply_add(bits, 1 / splines.n_samples, load(out, row * LANES, LANES))
+            store(out, row * LANES, bits)

@@ -1,0 +1,130 @@
+"""The joint histograms of one gene with a panel of 32 partners, by bit-sliced counting.
+
+A gene's cuts don't depend on its partner, so the first few levels of them divide it into fixed
+bins. For each sample and partner, one bit for each bin says "in this bin or an earlier one".
+Adding those bits over the samples in one bin of the other gene, 512 counters at a time with
+carry-save adders, gives a row of all 32 cumulative histograms.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.kernels.compiler import helper
+from pymcp.kernels.ranks import Ranking, entry_of, zero_count
+from pymcp.kernels.simd import convert, load, select, splat, store, view
+
+PARTNERS = 32
+BINS_PER_PLANE = 16  # A plane holds 64 bytes a sample: two bins of each partner in each bit.
+_MOST_PER_COUNT = 248  # Counters have eight bits, and samples come in blocks of eight.
+
+
+@helper
+def spread_bins(bins: NDArray[np.uint8], planes: NDArray[np.uint8]) -> None:
+    """Turn bins (samples × partners) into ``planes``, whose last sample stays zero as padding."""
+    for plane in range(planes.shape[0]):
+        for sample in range(bins.shape[0]):
+            sample_bins = load(bins, sample * PARTNERS, PARTNERS)
+            for parity in range(2):
+                bits = splat(np.uint8(0), PARTNERS)
+                for bit in range(8):
+                    reached = sample_bins <= plane * BINS_PER_PLANE + 2 * bit + parity
+                    bits = select(reached, bits | (1 << bit), bits)
+                store(planes, (plane * planes.shape[1] + sample) * 64 + parity * PARTNERS, bits)
+
+
+@helper
+def _add_three(a: Any, b: Any, c: Any) -> Any:
+    return a ^ b ^ c, (a & b) | (c & (a | b))
+
+
+@helper
+def _swap_bits(a: Any, b: Any, shift: int, mask: int) -> Any:
+    different = ((a >> shift) ^ b) & mask
+    return a ^ (different << shift), b ^ different
+
+
+@helper
+def _sample_bits(plane: Any, samples: Any, entry: int, stop: int) -> Any:
+    sample = np.int64(samples[np.uint64(entry)])
+    return view(load(plane, 64 * (sample if entry < stop else len(plane) - 1), 64), np.uint64)
+
+
+@helper
+def _count_bits(plane: Any, samples: Any, start: int, stop: int) -> Any:
+    """Count each of a plane's 512 bits over some samples: eight vectors of 64 byte counts."""
+    b0 = b1 = b2 = b3 = b4 = b5 = b6 = b7 = splat(np.uint64(0), 8)
+    for entry in range(start, stop, 8):
+        s0 = _sample_bits(plane, samples, entry, stop)
+        s1 = _sample_bits(plane, samples, entry + 1, stop)
+        s2 = _sample_bits(plane, samples, entry + 2, stop)
+        s3 = _sample_bits(plane, samples, entry + 3, stop)
+        s4 = _sample_bits(plane, samples, entry + 4, stop)
+        s5 = _sample_bits(plane, samples, entry + 5, stop)
+        s6 = _sample_bits(plane, samples, entry + 6, stop)
+        s7 = _sample_bits(plane, samples, entry + 7, stop)
+        b0, twos = _add_three(b0, s0, s1)
+        b0, more_twos = _add_three(b0, s2, s3)
+        b1, fours = _add_three(b1, twos, more_twos)
+        b0, twos = _add_three(b0, s4, s5)
+        b0, more_twos = _add_three(b0, s6, s7)
+        b1, more_fours = _add_three(b1, twos, more_twos)
+        b2, carry = _add_three(b2, fours, more_fours)
+        b3, carry = b3 ^ carry, b3 & carry
+        b4, carry = b4 ^ carry, b4 & carry
+        b5, carry = b5 ^ carry, b5 & carry
+        b6, b7 = b6 ^ carry, b7 ^ (b6 & carry)
+    # Transposing each 8 × 8 block of bits turns eight binary digits into eight whole counts.
+    b0, b4 = _swap_bits(b0, b4, 4, 0x0F0F0F0F0F0F0F0F)
+    b1, b5 = _swap_bits(b1, b5, 4, 0x0F0F0F0F0F0F0F0F)
+    b2, b6 = _swap_bits(b2, b6, 4, 0x0F0F0F0F0F0F0F0F)
+    b3, b7 = _swap_bits(b3, b7, 4, 0x0F0F0F0F0F0F0F0F)
+    b0, b2 = _swap_bits(b0, b2, 2, 0x3333333333333333)
+    b1, b3 = _swap_bits(b1, b3, 2, 0x3333333333333333)
+    b4, b6 = _swap_bits(b4, b6, 2, 0x3333333333333333)
+    b5, b7 = _swap_bits(b5, b7, 2, 0x3333333333333333)
+    b0, b1 = _swap_bits(b0, b1, 1, 0x5555555555555555)
+    b2, b3 = _swap_bits(b2, b3, 1, 0x5555555555555555)
+    b4, b5 = _swap_bits(b4, b5, 1, 0x5555555555555555)
+    b6, b7 = _swap_bits(b6, b7, 1, 0x5555555555555555)
+    return b0, b1, b2, b3, b4, b5, b6, b7
+
+
+@helper
+def count_jointly(
+    ranking: Ranking,
+    gene: int,
+    edges: NDArray[np.int64],
+    planes: NDArray[np.uint8],
+    partner_edges: NDArray[Any],
+    table: NDArray[Any],
+) -> None:
+    """Set ``table[i, j, p]`` to the samples in the gene's first i bins and partner p's first j."""
+    n_bins = len(edges) - 1
+    row = (n_bins + 1) * PARTNERS
+    for plane in range(len(planes)):
+        stop = ranking.offsets[gene]
+        for gene_bin in range(n_bins):
+            start, stop = stop, entry_of(ranking, gene, edges[gene_bin + 1])
+            source = gene_bin * row + (1 + plane * BINS_PER_PLANE) * PARTNERS
+            target = source + row
+            while True:
+                end = min(start + _MOST_PER_COUNT, stop)
+                counts = _count_bits(planes[plane], ranking.samples, start, end)
+                for bit in range(8):
+                    added = convert(view(counts[bit], np.uint8), table.dtype)
+                    store(table, target + 64 * bit, load(table, source + 64 * bit, 64) + added)
+                if end == stop:
+                    break
+                start, source = end, target
+    if zero_count(ranking, gene) == 0:
+        return
+    # The gene's zeros are whatever the partners' bins still lack, so they cost nothing to count.
+    first = 1
+    while edges[first] <= ranking.zero_starts[gene]:
+        first += 1
+    for column in range(PARTNERS, row, PARTNERS):
+        zeros = load(partner_edges, column, PARTNERS) - load(table, n_bins * row + column, PARTNERS)
+        for offset in range(first * row + column, table.size, row):
+            store(table, offset, load(table, offset, PARTNERS) + zeros)

@@ -1,0 +1,1 @@
+"""Scores of pairs, from their weights or correlations."""

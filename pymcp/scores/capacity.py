@@ -1,0 +1,100 @@
+"""Path capacities: η₁ = W and η₍L+1₎ = W ⊗ η_L, where ⊗ is the max-min product."""
+
+from typing import Any, Unpack
+
+import numpy as np
+
+from pymcp.data.bands import bands, is_on_disk
+from pymcp.data.network import Matrix, Network
+from pymcp.data.tiles import Tile
+from pymcp.execution.runner import Resources, Runner, running
+from pymcp.execution.symmetry import take_larger_direction
+from pymcp.kernels.max_min import PANEL, head_length, max_min_panel, sort_heads
+from pymcp.kernels.scratch import aligned_zeros
+from pymcp.kernels.transpose import merge_transposed
+from pymcp.options import check_options
+from pymcp.scores.panels import Panels
+from pymcp.scores.weights import among_sources, as_weights
+
+_BYTES_BETWEEN_RELEASES = 32_000_000
+
+
+class MaxMinProduct:
+    """Multiplies by the weights among the sources, whose sorted rows serve every product."""
+
+    def __init__(self, weights: Network, runner: Runner) -> None:
+        self.runner, self.steps = runner, among_sources(weights, runner)
+        n_sources = len(self.steps)
+        self.heads = runner.storage.array((n_sources, head_length(n_sources)), np.uint64)
+
+        def sort(band: slice) -> None:
+            self.heads[band] = sort_heads(self.steps[band])
+
+        runner.sweep("Sorting", bands(self.steps.shape, 1 << 16), sort)
+        # A gene with few strong weights ends its walks soonest.
+        self.panels = Panels(weights, self.heads[:, min(n_sources, self.heads.shape[1]) // 2], PANEL)
+
+    def apply(self, stage: str, capacities: Matrix, out: Matrix) -> None:
+        """Write the product to ``out``, which may be ``capacities``: a tile reads only itself."""
+        self.runner.fill(stage, out, self.panels.tiles, lambda tile: self._tile(capacities, tile))
+        if self.panels.symmetric:
+            take_larger_direction(out, self.runner)
+
+    def _tile(self, capacities: Matrix, tile: Tile) -> Matrix:
+        given, n_sources = capacities[tile], len(self.steps)
+        panel, result = aligned_zeros((2, n_sources, PANEL), np.float32)
+        if self.panels.symmetric:
+            merge_transposed(given, panel, (0, n_sources), (0, len(given)))
+        else:
+            panel[:, : given.shape[1]] = given
+        heads, walkers = (self.heads.view(np.uint32), self.heads.view(np.float32)), self.panels.walkers(tile)
+        # The system maps a disk matrix in pieces of up to 2 MB.
+        most_scans = _BYTES_BETWEEN_RELEASES >> 21 if is_on_disk(self.steps) else n_sources
+        while len(walkers):
+            walkers = walkers[max_min_panel(self.steps, *heads, walkers, most_scans, panel, result) :]
+            self.runner.storage.release()
+        if not self.panels.symmetric:
+            return result[:, : given.shape[1]]
+        block = np.zeros(given.shape, np.float32)
+        merge_transposed(result, block, (0, len(block)), (0, n_sources))
+        return block
+
+
+def capacities_up_to(weights: Network, length: int, runner: Runner) -> list[Matrix]:
+    """Give η₁ … η_length."""
+    product, found = MaxMinProduct(weights, runner), [weights.scores]
+    for step in range(2, length + 1):
+        found.append(runner.storage.matrix(weights.shape))
+        product.apply(f"Paths of length {step}", found[-2], found[-1])
+    return found
+
+
+def capacity(weights: Network, length: int, runner: Runner) -> Matrix:
+    """Give η_length alone, in the memory of one matrix."""
+    product, result = MaxMinProduct(weights, runner), runner.storage.matrix(weights.shape)
+    for step in range(2, length + 1):
+        product.apply(f"Paths of length {step}", weights.scores if step == 2 else result, result)
+    return result
+
+
+def path_capacity(mi: Any, path_length: int = 4, **resources: Unpack[Resources]) -> Network:
+    """Give each pair the largest bottleneck weight among its paths of a given length.
+
+    Paths may revisit genes. In a network of regulators × genes, they pass through regulators only.
+
+    Parameters
+    ----------
+    mi
+        Weights, symmetric or not: a `Network`, DataFrame, square array or file. Signs are dropped.
+
+    Examples
+    --------
+    >>> import pymcp
+    >>> float(pymcp.path_capacity([[0, 3, 1], [3, 0, 2], [1, 2, 0]], path_length=2).scores[0, 2])
+    2.0
+    """
+    check_options(path_length=path_length)
+    with running(resources) as runner:
+        weights = as_weights(mi, runner)
+        scores = capacity(weights, path_length, runner)
+        return weights.rescored(scores, method="path_capacity", path_length=path_length)

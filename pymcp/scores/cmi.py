@@ -1,0 +1,112 @@
+"""Networks by conditional mutual information (PCA-CMI and CMIP)."""
+
+from typing import Any, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.association.correlation import correlate, gaussian_mi
+from pymcp.association.estimators import (
+    DataOptions,
+    choose_sources,
+    estimator_parameters,
+    new_network,
+    report_constant,
+    split_options,
+)
+from pymcp.association.pairwise import Genes
+from pymcp.data.expression import Expression
+from pymcp.data.network import Network
+from pymcp.execution.runner import Runner, running
+from pymcp.io.expression import read_expression
+from pymcp.messages import InputError, log
+from pymcp.options import check_options
+from pymcp.scores.cmi_orders import State, any_order, first_order
+from pymcp.scores.cmi_threshold import automatic_threshold
+from pymcp.scores.weights import by_bands
+
+
+def cmi_scores(
+    expression: Expression,
+    sources: Genes,
+    runner: Runner,
+    *,
+    order: int,
+    threshold: float | str,
+    sweep: str,
+    max_tests: float,
+) -> Network:
+    """See `cmi_network`."""
+    if expression.n_samples < order + 3:
+        raise InputError(f"`order={order}` needs at least {order + 3} samples")
+    correlations = correlate(expression, sources, runner, np.float64)
+    shape = correlations.shape
+    plain = by_bands("Order 0", shape, lambda band: gaussian_mi(correlations[band] ** 2), runner)
+    mi = new_network(expression, sources, plain, **estimator_parameters("pearson"))
+    chosen: dict[str, Any] = {"threshold": threshold}
+    if threshold == "auto":
+        chosen = automatic_threshold(mi, expression.n_samples, runner)
+        log.info(f"Automatic threshold: {chosen['threshold']:.4g} nats")
+    least = float(chosen["threshold"])
+    values = by_bands("Order 0", shape, plain.__getitem__, runner)
+    varies = np.less(*expression.ranges())
+
+    def is_linked(band: slice) -> NDArray[np.bool_]:
+        linked = (values[band] >= least) & varies & varies[sources[band], None]
+        linked[mi.self_pairs(band)] = False
+        return linked
+
+    linked = by_bands("Edges", shape, is_linked, runner, np.bool_)
+    network = mi.rescored(values, linked, method="cmi", order=order, sweep=sweep, **chosen)
+    state = State(network, linked, correlations)
+    for size in range(1, min(order, len(sources)) + 1):
+        if size == 1 and sweep == "stable":
+            first_order(state, runner)
+        else:
+            any_order(state, size, least if sweep == "sequential" else None, max_tests, runner)
+        by_bands("Edges", shape, is_linked, runner, out=linked)
+    return network
+
+
+def cmi_network(
+    data: Any,
+    *,
+    order: int = 1,
+    threshold: float | str = "auto",
+    sweep: str = "stable",
+    regulators: Any = None,
+    max_tests: float = 2e11,
+    **options: Unpack[DataOptions],
+) -> Network:
+    """Keep the pairs whose Gaussian MI, given common neighbours, stays above a threshold.
+
+    At each order L up to ``order``, a remaining pair takes its largest -½ ln(1 - r²) over all sets
+    of L common neighbours, r being the partial correlation. ``to_frame()`` gives every pair's last
+    value; ``edges()`` and ``kept`` give the pairs that remain.
+
+    Parameters
+    ----------
+    data
+        A path, AnnData, DataFrame, array or sparse matrix.
+    threshold
+        In nats, or ``"auto"``. The curve behind that is in ``parameters["threshold_curve"]``.
+    sweep
+        ``"stable"`` takes neighbours from the start of each order, so the order of the genes
+        doesn't matter. ``"sequential"`` removes edges as it goes, as the original does.
+    regulators
+        Names, or a file of them. Only these are sources and conditions.
+    max_tests
+        Refuse an order above 1 that needs more partial correlations than this.
+    **options
+        Those of `read_expression`, and `Resources`.
+    """
+    own: dict[str, Any] = {"order": order, "threshold": threshold, "sweep": sweep}
+    check_options(**own, max_tests=max_tests)
+    reading, resources = split_options(options)
+    with running(resources) as runner:
+        expression = runner.storage.once_per_node(lambda: read_expression(data, **reading))
+        sources = choose_sources(expression, regulators)
+        report_constant(expression)
+        pairs = len(sources) * expression.n_genes
+        runner.storage.plan(8 * expression.stored.size, [size * pairs for size in (8, 4, 4, 1)])
+        return cmi_scores(expression, sources, runner, **own, max_tests=max_tests)

@@ -1,0 +1,153 @@
+"""One order of a CMI network: each linked pair's largest MI given sets of common neighbours."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.association.correlation import gaussian_mi
+from pymcp.data.bands import bands, split
+from pymcp.data.names import positions
+from pymcp.data.network import Matrix, Network
+from pymcp.data.tiles import Tile, grid
+from pymcp.execution.runner import Runner
+from pymcp.kernels.partial import (
+    LEAST_VARIANCE,
+    PANEL,
+    Graph,
+    Neighbours,
+    any_order_rows,
+    count_common,
+    first_order_panel,
+)
+from pymcp.kernels.scratch import aligned_zeros
+from pymcp.messages import InputError, time_text
+from pymcp.scores.panels import Panels
+from pymcp.scores.weights import merge_directions
+
+_SECONDS_PER_TEST = 2e-9  # On one core.
+
+
+class State(NamedTuple):
+    """A CMI network between two orders."""
+
+    network: Network  # Its scores are the values, which each order overwrites.
+    linked: NDArray[np.bool_]
+    correlations: NDArray[np.float64]
+
+
+def _updated(values: Matrix, best: NDArray[np.float64]) -> Matrix:
+    """Take the new value of each pair that has one."""
+    values, tested = values.copy(), best >= 0
+    values[tested] = gaussian_mi(best[tested])
+    return values
+
+
+def _usable(state: State, index: Any) -> NDArray[np.bool_]:
+    """Mark the links along which one gene can be a condition for the other."""
+    return state.linked[index] & (state.correlations[index] ** 2 < 1 - LEAST_VARIANCE)
+
+
+def _list_neighbours(state: State, runner: Runner) -> Neighbours:
+    columns = slice(None) if state.network.is_square else state.network.source_columns
+    every_band = bands(state.network.shape)
+    degrees = runner.collect(
+        "Neighbours", every_band, lambda band: _usable(state, (band, columns)).sum(axis=1)
+    )
+    offsets = np.append(0, np.cumsum(np.concatenate(degrees)))
+    conditions = runner.storage.matrix((offsets[-1],), np.uint32)
+    correlations = runner.storage.matrix((offsets[-1],), np.float64)
+
+    def record(band: slice) -> None:
+        usable, entries = _usable(state, (band, columns)), slice(offsets[band.start], offsets[band.stop])
+        places = np.flatnonzero(usable)
+        conditions[entries] = places % usable.shape[1]
+        correlations[entries] = state.correlations[band, columns].take(places)
+
+    runner.sweep("Neighbours", every_band, record)
+    return Neighbours(offsets, conditions, correlations)
+
+
+def first_order(state: State, runner: Runner) -> None:
+    """Order 1 of the stable sweep, which has the shape of a matrix product."""
+    neighbours, values = _list_neighbours(state, runner), state.network.scores
+    panels = Panels(state.network, np.diff(neighbours.offsets), PANEL)
+
+    def compute(tile: Tile) -> Matrix:
+        linked, old = panels.turned(state.linked[tile]), panels.turned(values[tile])
+        correlations, gains = aligned_zeros((2, len(linked), PANEL), np.float64)
+        lanes = slice(linked.shape[1])
+        correlations[:, lanes] = panels.turned(state.correlations[tile])
+        left = 1 - correlations[:, lanes] ** 2
+        gains[:, lanes] = 1 / np.where(linked & (left > LEAST_VARIANCE), left, np.nan)
+        every_walker = panels.walkers(tile)
+        walkers = every_walker[linked.any(axis=1)[every_walker]]
+        best = aligned_zeros((len(walkers), PANEL), np.float64)
+        best -= 1
+        first_order_panel(neighbours, walkers, neighbours.offsets[walkers], correlations, gains, best)
+        block = np.zeros(old.shape, np.float32)
+        block[every_walker] = old[every_walker]
+        block[walkers] = _updated(old[walkers], np.where(linked[walkers], best[:, lanes], -1))
+        return panels.turned(block)
+
+    runner.fill("CMI of order 1", values, panels.tiles, compute)
+    merge_directions(values, state.network, runner)
+
+
+def _as_graph(state: State, runner: Runner) -> Graph:
+    network = state.network
+    links = runner.storage.array((network.shape[1], -(-network.shape[0] // 64)), np.int64)
+
+    def pack(genes: slice) -> None:
+        linked = state.linked[:, genes].T if network.directed else state.linked[genes]
+        packed = np.packbits(linked, axis=1, bitorder="little")
+        links.view(np.uint8)[genes, : packed.shape[1]] = packed
+
+    runner.sweep("Neighbours", split(network.shape[1], 256), pack)
+    rows = positions(network.targets, network.sources)
+    return Graph(state.correlations, links, network.source_columns, rows)
+
+
+def _check_tests(graph: Graph, order: int, max_tests: float, runner: Runner) -> None:
+    n_rows = len(graph.gene_of_row)
+
+    def count(rows: slice) -> int:
+        histogram = np.zeros(n_rows + 1, np.int64)
+        count_common(graph, rows.start, rows.stop, histogram)
+        return sum(int(histogram[m]) * math.comb(m, order) for m in np.flatnonzero(histogram))
+
+    tests = min(sum(runner.collect("Counting tests", split(n_rows, 64), count)), 10**99)
+    if tests > max_tests:
+        seconds = tests * _SECONDS_PER_TEST / (runner.threads * runner.group.size)
+        raise InputError(
+            f"order {order} needs {tests:.1e} tests, about {time_text(seconds)}; lower `order` to "
+            f"{order - 1}, raise `threshold`, use fewer genes or `regulators`, or raise `max_tests` "
+            f"from {max_tests:.0e}"
+        )
+
+
+def any_order(
+    state: State, order: int, unlink_below: float | None, max_tests: float, runner: Runner
+) -> None:
+    """Any order. With ``unlink_below``, the sweep is sequential: pairs under that MI go at once."""
+    graph, values = _as_graph(state, runner), state.network.scores
+    if order > 1:
+        _check_tests(graph, order, max_tests, runner)
+    n_rows = len(values)
+    least_square = -math.expm1(-2 * (unlink_below or 0))
+
+    def compute(tile: Tile) -> Matrix:
+        best = np.full(values[tile].shape, -1.0)
+        scratch = np.empty((2, n_rows), np.int64), np.empty((order, 4, n_rows)), np.empty((order, 3))
+        any_order_rows(graph, tile.rows.start, least_square, *scratch, np.empty(order, np.int64), best)
+        rows = np.arange(n_rows)[tile.rows, None]
+        first_direction = (graph.row_of_gene < 0) | (graph.row_of_gene > rows)
+        return _updated(values[tile], best) * first_direction
+
+    stage, tiles = f"CMI of order {order}", grid(values.shape, 4, values.shape[1])
+    if unlink_below is None:
+        runner.fill(stage, values, tiles, compute)
+    else:
+        runner.sweep(stage, tiles, lambda tile: values.__setitem__(tile, compute(tile)), serial=True)
+    merge_directions(values, state.network, runner)

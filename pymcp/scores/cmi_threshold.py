@@ -1,0 +1,77 @@
+"""The automatic threshold of CMI networks: CMIP's, but never below what noise would reach."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.association.correlation import gaussian_mi
+from pymcp.data.bands import bands
+from pymcp.data.network import Network
+from pymcp.execution.runner import Runner
+
+CUTOFFS = np.linspace(0, 1, 51)
+_FALSE_DISCOVERY_RATE = 0.05
+
+
+def _count_pairs(mi: Network, cutoffs: NDArray[np.float64], runner: Runner) -> NDArray[np.int64]:
+    """Count the pairs whose MI reaches each of some ascending, positive cut-offs."""
+    limits = cutoffs.astype(np.float32)
+
+    def count(band: slice) -> NDArray[np.int64]:
+        block = mi.scores[band, : None if mi.directed else band.stop]
+        if not mi.directed:
+            block = np.tril(block, band.start)
+        values = np.sort(block[block >= limits[0]])
+        return len(values) - np.searchsorted(values, limits)
+
+    return np.asarray(np.sum(runner.collect("Threshold", bands(mi.shape), count), axis=0))
+
+
+def fit_decay(counts: NDArray[Any]) -> tuple[float, float]:
+    """Fit a·exp(-b·λ) to the counts at `CUTOFFS` by least squares, and give a and b."""
+
+    def fits(rates: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        shapes = np.exp(-np.outer(rates, CUTOFFS))
+        heights = shapes @ counts / (shapes**2).sum(axis=1)  # For a given b, the best a is known.
+        return heights, ((heights[:, None] * shapes - counts) ** 2).sum(axis=1)
+
+    rates = np.geomspace(1e-4, 1e3, 200)
+    for _ in range(5):
+        best = int(fits(rates)[1].argmin())
+        rates = np.linspace(rates[max(best - 1, 0)], rates[min(best + 1, len(rates) - 1)], 50)
+    return float(fits(rates)[0][25]), float(rates[25])
+
+
+def _noise_floor(mi: Network, n_samples: int, runner: Runner) -> float:
+    """Give the MI at which correlations pass a Benjamini-Hochberg test over all pairs."""
+    from scipy.special import betainccinv
+
+    def needed(discoveries: NDArray[np.int64]) -> NDArray[np.float64]:
+        p_values = _FALSE_DISCOVERY_RATE * np.maximum(discoveries, 1) / mi.n_pairs
+        return gaussian_mi(betainccinv(0.5, (n_samples - 2) / 2, p_values))
+
+    # The answer is the largest k at whose level k pairs pass. If only c pass at k's level, it is
+    # at most c; so try many k in each pass, and narrow down from above.
+    most = mi.n_pairs
+    while most:
+        tried = np.unique(most + 1 - np.geomspace(1, most, 400).round().astype(np.int64))[::-1]
+        passing = _count_pairs(mi, needed(tried), runner)
+        if passing[0] >= most:
+            break
+        for k, count in zip(tried, passing, strict=True):
+            most = min(most, int(count)) if k >= most else most
+    return float(needed(np.array(most)))
+
+
+def automatic_threshold(mi: Network, n_samples: int, runner: Runner) -> dict[str, Any]:
+    """Give the threshold, and the curve that it came from."""
+    counts = np.append(mi.n_pairs, _count_pairs(mi, CUTOFFS[1:], runner))
+    height, rate = fit_decay(counts)
+    after_cmip = float(1 / rate - 1 / np.expm1(min(rate, 700)))  # Where the end tangents meet.
+    floor = _noise_floor(mi, n_samples, runner)
+    curve = {"cutoffs": CUTOFFS.round(2).tolist(), "edges": counts.tolist(), "a": height, "b": rate}
+    return {
+        "threshold": max(after_cmip, floor),
+        "threshold_curve": curve | {"after_cmip": after_cmip, "noise_floor": floor},
+    }
