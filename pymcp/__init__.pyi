@@ -19,3 +19,6 @@ from .scores.mrnet import mrnet as mrnet
 from .scores.zscores import clr as clr
 from .scores.zscores import stouffer as stouffer
 from .version import __version__ as __version__
+from .workflows.ensemble_fit import EnsembleFit as EnsembleFit
+from .workflows.ensemble_fit import fit_ensemble as fit_ensemble
+from .workflows.ensemble_fit import mcp_family as mcp_family

@@ -100,18 +100,16 @@ def _pair_scores(
 
 @kernel
 def write_pair_scores(
-    stacks: NDArray[np.float32],
+    stacked: NDArray[np.float32],
     ends: NDArray[np.uint32],
     coefficients: NDArray[np.float64],
     fallback: float,
     z_lines: NDArray[np.uint64],
     out: NDArray[np.float32],
 ) -> None:
-    """Score chunks of pairs, as Stouffer does if their two ``ends`` have ``z_lines``."""
-    for chunk in range(len(stacks)):
-        for start in range(0, out.shape[1], LANES):
-            scores = _pair_scores(stacks[chunk], ends[chunk], start, coefficients, fallback, z_lines)
-            store(out[chunk], start, scores)
+    """Score the first pairs of a stack, as Stouffer does if their two ``ends`` have ``z_lines``."""
+    for start in range(0, len(out), LANES):
+        store(out, start, _pair_scores(stacked, ends, start, coefficients, fallback, z_lines))
 
 
 @helper
@@ -125,7 +123,7 @@ def _buckets(scores: Any, span: Any) -> Any:
 
 @kernel
 def bin_negatives(
-    stacks: NDArray[np.float32],
+    stacked: NDArray[np.float32],
     ends: NDArray[np.uint32],
     chunks: NDArray[np.int64],
     grid: NDArray[np.float64],
@@ -135,7 +133,7 @@ def bin_negatives(
     scores: NDArray[np.float32],
     buckets: NDArray[np.uint32],
 ) -> None:
-    """Count pairs into ``bins``. Each row of ``chunks`` is that chunk's fold and length."""
+    """Count pairs into ``bins``. Each row of ``chunks`` is a fold, a first pair and a length."""
     for point in range(len(grid)):
         thresholds, firsts = bins.thresholds[point], bins.firsts[point]
         for start in range(0, len(thresholds), LANES):
@@ -144,12 +142,12 @@ def bin_negatives(
                 firsts[buckets[lane] + 1] += thresholds[start + lane] < np.inf
         for bucket in range(1, len(firsts)):
             firsts[bucket] += firsts[bucket - 1]
-    for chunk in range(len(stacks)):
-        fold, length = chunks[chunk, 0], chunks[chunk, 1]
+    for chunk in range(len(chunks)):
+        fold, first, length = chunks[chunk, 0], chunks[chunk, 1], chunks[chunk, 2]
         for point in range(len(grid)):
             for start in range(0, length, LANES):
                 some = _pair_scores(
-                    stacks[chunk], ends[chunk], start, grid[point], fallbacks[point], z_lines[point]
+                    stacked, ends, first + start, grid[point], fallbacks[point], z_lines[point]
                 )
                 store(scores, start, some)
                 store(buckets, start, _buckets(some, bins.spans[point]))

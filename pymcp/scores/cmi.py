@@ -1,5 +1,6 @@
 """Networks by conditional mutual information (PCA-CMI and CMIP)."""
 
+from dataclasses import asdict, astuple, dataclass
 from typing import Any, Unpack
 
 import numpy as np
@@ -26,17 +27,23 @@ from pymcp.scores.cmi_threshold import automatic_threshold
 from pymcp.scores.weights import by_bands
 
 
-def cmi_scores(
-    expression: Expression,
-    sources: Genes,
-    runner: Runner,
-    *,
-    order: int,
-    threshold: float | str,
-    sweep: str,
-    max_tests: float,
-) -> Network:
+@dataclass(frozen=True)
+class CmiSettings:
     """See `cmi_network`."""
+
+    order: int = 1
+    threshold: float | str = "auto"
+    sweep: str = "stable"
+    max_tests: float = 2e11
+
+
+MATRIX_BYTES = (8, 4, 4, 1)  # For each pair: the correlation, MI, the value and the link.
+
+
+def cmi_scores(
+    expression: Expression, sources: Genes, settings: CmiSettings, runner: Runner
+) -> Network:
+    order, threshold, sweep, max_tests = astuple(settings)
     if expression.n_samples < order + 3:
         raise InputError(f"`order={order}` needs at least {order + 3} samples")
     correlations = correlate(expression, sources, runner, np.float64)
@@ -71,11 +78,11 @@ def cmi_scores(
 def cmi_network(
     data: Any,
     *,
-    order: int = 1,
-    threshold: float | str = "auto",
-    sweep: str = "stable",
+    order: int = CmiSettings.order,
+    threshold: float | str = CmiSettings.threshold,
+    sweep: str = CmiSettings.sweep,
     regulators: Any = None,
-    max_tests: float = 2e11,
+    max_tests: float = CmiSettings.max_tests,
     **options: Unpack[DataOptions],
 ) -> Network:
     """Keep the pairs whose Gaussian MI, given common neighbours, stays above a threshold.
@@ -100,13 +107,13 @@ def cmi_network(
     **options
         Those of `read_expression`, and `Resources`.
     """
-    own: dict[str, Any] = {"order": order, "threshold": threshold, "sweep": sweep}
-    check_options(**own, max_tests=max_tests)
+    settings = CmiSettings(order, threshold, sweep, max_tests)
+    check_options(**asdict(settings))
     reading, resources = split_options(options)
     with running(resources) as runner:
         expression = runner.storage.once_per_node(lambda: read_expression(data, **reading))
         sources = choose_sources(expression, regulators)
         report_constant(expression)
         pairs = len(sources) * expression.n_genes
-        runner.storage.plan(8 * expression.stored.size, [size * pairs for size in (8, 4, 4, 1)])
-        return cmi_scores(expression, sources, runner, **own, max_tests=max_tests)
+        runner.storage.plan(8 * expression.stored.size, [size * pairs for size in MATRIX_BYTES])
+        return cmi_scores(expression, sources, settings, runner)

@@ -13,13 +13,13 @@ from pymcp.kernels.ratios import stack, write_ratios
 from pymcp.options import check_options
 from pymcp.scores.capacity import capacities_up_to, capacity
 from pymcp.scores.weights import as_weights, by_bands
-from pymcp.scores.zscores import stouffer as stouffer_transform
+from pymcp.scores.zscores import combine_z, mean_z
 
 
 def fallbacks(
     weights: Network, layers: Sequence[Matrix], grid: NDArray[np.float64], runner: Runner
-) -> NDArray[np.float64]:
-    """For each mixture of layers, give what stands in for it where it is 0.
+) -> NDArray[np.float64] | None:
+    """For each mixture of layers, give what stands in for it where it is 0; None if that is never.
 
     That is the mean of its positive values, self-pairs apart, or 1 if it has none.
     """
@@ -30,7 +30,7 @@ def fallbacks(
         return any(weights.scores[band][where].any() for where in empty)
 
     if not any(runner.collect("Checking", every_band, lacks_path)):
-        return np.ones(len(grid))
+        return None
     supports, support_of = np.unique(grid > 0, axis=0, return_inverse=True)
 
     def tally(band: slice) -> NDArray[np.float64]:
@@ -53,11 +53,12 @@ def ratios(
 ) -> Matrix:
     """Divide the weights, which are the first layer, by a mixture of the layers."""
     mixture = np.array(coefficients, np.float64)
-    fallback = fallbacks(weights, layers, mixture[None], runner)[0]
+    stand_ins = fallbacks(weights, layers, mixture[None], runner)
+    fallback = 1.0 if stand_ins is None else stand_ins[0]
 
     def compute(band: slice) -> Matrix:
         stacks = stack([layer[band] for layer in layers])
-        block = np.empty_like(stacks[:, 0], order="C")
+        block = np.empty(stacks.shape[::2], np.float32)
         write_ratios(stacks, mixture, fallback, block)
         return block[:, : weights.shape[1]]
 
@@ -96,11 +97,11 @@ def ensemble_of(
     stouffer: bool,
     runner: Runner,
 ) -> Network:
-    network = weights.rescored(ratios(weights, layers, coefficients, runner))
+    scores = ratios(weights, layers, coefficients, runner)
     if stouffer:
-        network = stouffer_transform(network, runner=runner)
+        combine_z(weights.rescored(scores), mean_z, runner, out=scores)
     used = [float(coefficient) for coefficient in coefficients]
-    return weights.rescored(network.scores, method="ensemble", coefficients=used, stouffer=bool(stouffer))
+    return weights.rescored(scores, method="ensemble", coefficients=used, stouffer=bool(stouffer))
 
 
 def ensemble(
