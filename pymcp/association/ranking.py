@@ -4,12 +4,12 @@ import numpy as np
 
 from pymcp.data.expression import Expression
 from pymcp.execution.runner import Runner
-from pymcp.kernels.ranks import OVERREAD, Ranking, record_ranks, write_mean_ranks
+from pymcp.kernels.ranks import Ranking, record_ranks, write_mean_ranks
 
 
 def rank_genes(expression: Expression, runner: Runner) -> Ranking:
     offsets = np.append(0, np.cumsum(expression.detected()))
-    samples, run_starts = runner.storage.array((2, offsets[-1] + OVERREAD), np.uint32)
+    samples, run_starts = runner.storage.array((2, offsets[-1]), np.uint32)
     zero_starts = runner.storage.array((expression.n_genes,), np.int64)
     ranking = Ranking(offsets, samples, run_starts, zero_starts, expression.n_samples)
 

@@ -1,6 +1,6 @@
 """Adaptive partitioning MI for a panel of partners against many genes.
 
-The first levels of the partition are read from `joint_counts` tables and tested for 16 partners
+The first levels of the partition are read from `joint_counts` tables and tested for 8 partners
 at once. The few cells that go deeper are finished one at a time, from their own samples.
 
 An interval that can't be cut has itself as first child and nothing as second, so both axes of a
@@ -16,11 +16,11 @@ from pymcp.kernels.compiler import helper, kernel
 from pymcp.kernels.joint_counts import BINS_PER_PLANE, PARTNERS, count_jointly, spread_bins
 from pymcp.kernels.ranks import Ranking, entry_of, find_cut, inverse_shares, zero_count
 from pymcp.kernels.scratch import aligned_zeros
-from pymcp.kernels.simd import convert, from_bits, gather, load, lowest_bit, select, splat, store, to_bits
+from pymcp.kernels.simd import convert, from_bits, gather, load, lowest_bit, prefetch, select, splat, store, to_bits
 
 # χ² at 5%, for four parts and for two, in thousandths so that even cuts are tested exactly.
 FOUR_PARTS, TWO_PARTS = 7815.0, 3841.0
-_LANES = 16
+_LANES = 8
 
 
 class Trees(NamedTuple):
@@ -29,7 +29,8 @@ class Trees(NamedTuple):
     edges: NDArray[np.int64]  # Genes × the ranks that bound the deepest nodes, or bins.
     inverse_shares: NDArray[np.float64]  # Genes × nodes.
     log_widths: NDArray[np.float64]  # Genes × nodes.
-    log2: NDArray[np.float64]  # See `exact_logarithms`.
+    log2: NDArray[np.float64]  # This and the next are from `exact_logarithms`.
+    rounding: float
     depth: int
 
 
@@ -75,13 +76,13 @@ def new_panel(trees: Trees, partners: NDArray[np.int64], n_samples: int) -> Pane
         genes=np.resize(partners, PARTNERS),
         ranks=np.empty((len(partners), n_samples), np.uint32),
         bins=aligned_zeros((n_samples, PARTNERS), np.uint8),
-        planes=aligned_zeros((n_bins // BINS_PER_PLANE, n_samples + 1, 64), np.uint8),
+        planes=aligned_zeros((n_bins // BINS_PER_PLANE, n_samples, 64), np.uint8),
         edges=by_lane(trees.edges, count),
-        inverse_shares=by_lane(trees.inverse_shares, np.float64),
-        log_widths=by_lane(trees.log_widths, np.float64),
+        inverse_shares=by_lane(trees.inverse_shares[:, : 2 * n_bins], np.float64),
+        log_widths=by_lane(trees.log_widths[:, : 2 * n_bins], np.float64),
         table=aligned_zeros((n_bins + 1, n_bins + 1, PARTNERS), count),
         sums=aligned_zeros((PARTNERS,), np.float64),
-        cells=np.empty(3 * n_bins**2, np.int64),
+        cells=np.empty(2 * n_bins**2 * PARTNERS // _LANES, np.int64),
         stored_by=np.full(n_samples, -1, np.int32),
         members=np.empty((2, n_samples + 1), np.uint32),
         stack=np.empty((256, 6), np.int64),  # Three cells for each of up to 2·log₂ N levels.
@@ -321,19 +322,31 @@ def _sum_cells(ranking: Ranking, trees: Trees, panel: Panel, x: int) -> None:
             panel.sums[partner] += _finish_cell(ranking, trees.log2, panel, x, partner, cell)
 
 
+@helper
+def _fetch_gene(ranking: Ranking, trees: Trees, gene: int) -> None:
+    """Start fetching a gene's tree and first samples, which are too short for the processor to foresee."""
+    for node in range(0, 2 << trees.depth, 8):
+        prefetch(trees.inverse_shares[gene], node)
+        prefetch(trees.log_widths[gene], node)
+        prefetch(trees.edges[gene], node >> 1)
+    for entry in range(ranking.offsets[gene], ranking.offsets[gene] + 320, 16):
+        prefetch(ranking.samples, entry)
+        prefetch(ranking.run_starts, entry)
+
+
 @kernel
 def adaptive_tile(
     ranking: Ranking,
     trees: Trees,
     panel: Panel,
     first_gene: int,
-    rounding: float,
     out: NDArray[np.float32],
 ) -> None:
     """Fill ``out``, the genes from ``first_gene`` on × the partners' lanes, with MI in bits."""
     for row in range(len(out)):
         gene = first_gene + row
+        _fetch_gene(ranking, trees, gene + 1 if row + 1 < len(out) else gene)
         count_jointly(ranking, gene, trees.edges[gene], panel.planes, panel.edges, panel.table)
         _sum_cells(ranking, trees, panel, gene)
         bits = load(panel.sums, 0, PARTNERS) / ranking.n_samples + trees.log2[ranking.n_samples]
-        store(out, row * PARTNERS, convert(select(bits > 2 * rounding, bits, 0.0), np.float32))
+        store(out, row * PARTNERS, convert(select(bits > 2 * trees.rounding, bits, 0.0), np.float32))

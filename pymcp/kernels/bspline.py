@@ -16,7 +16,7 @@ from pymcp.kernels.compiler import helper, kernel
 from pymcp.kernels.simd import convert, load, multiply_add, select, splat, store, view
 
 # Three sums and a row of the panel must fit in the registers.
-LANES = 64 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 24
+LANES = 64 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 32
 AT_ONCE = 3  # Weights are stored, and summed, in threes.
 _MOST_PER_SUM = 512  # Single precision holds for this many terms; double takes over from there.
 

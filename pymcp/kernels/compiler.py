@@ -3,11 +3,13 @@
 import hashlib
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,15 +21,27 @@ _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.g
 _SOURCE_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:10]
 
 
+class _Cache(FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # numba would first import all of its compiler and SciPy's BLAS, which takes longer than
+        # a small job. Code that is already compiled needs neither.
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(OSError):  # A full disk only means compiling again next time.
+            super().save_overload(sig, data)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep its code on disk where that is possible."""
     # numba names its cache after the function and notices changes to that function's file
     # only. With the digest, a change to a helper in another file counts too.
     function.__qualname__ += f"_{_SOURCE_DIGEST}"
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # No cache folder is writable.
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # No cache folder is writable.
+        dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
 
 
 def helper(function: Function) -> Function:

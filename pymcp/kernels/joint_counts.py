@@ -17,12 +17,12 @@ from pymcp.kernels.simd import convert, load, select, splat, store, view
 
 PARTNERS = 32
 BINS_PER_PLANE = 16  # A plane holds 64 bytes a sample: two bins of each partner in each bit.
-_MOST_PER_COUNT = 248  # Counters have eight bits, and samples come in blocks of eight.
+_MOST_PER_COUNT = 248  # Counters have eight bits.
 
 
 @helper
 def spread_bins(bins: NDArray[np.uint8], planes: NDArray[np.uint8]) -> None:
-    """Turn bins (samples × partners) into ``planes``, whose last sample stays zero as padding."""
+    """Turn bins (samples × partners) into ``planes``."""
     for plane in range(planes.shape[0]):
         for sample in range(bins.shape[0]):
             sample_bins = load(bins, sample * PARTNERS, PARTNERS)
@@ -35,8 +35,10 @@ def spread_bins(bins: NDArray[np.uint8], planes: NDArray[np.uint8]) -> None:
 
 
 @helper
-def _add_three(a: Any, b: Any, c: Any) -> Any:
-    return a ^ b ^ c, (a & b) | (c & (a | b))
+def _add_three(digit: Any, a: Any, b: Any) -> Any:
+    """Give the sum and carry. The next addition waits on ``digit``, so it is used last."""
+    differ = a ^ b
+    return differ ^ digit, ((digit ^ a) & differ) ^ a
 
 
 @helper
@@ -46,31 +48,33 @@ def _swap_bits(a: Any, b: Any, shift: int, mask: int) -> Any:
 
 
 @helper
-def _sample_bits(plane: Any, samples: Any, entry: int, stop: int) -> Any:
-    sample = np.int64(samples[np.uint64(entry)])
-    return view(load(plane, 64 * (sample if entry < stop else len(plane) - 1), 64), np.uint64)
+def _sample_bits(plane: Any, samples: Any, entry: int) -> Any:
+    return view(load(plane, 64 * np.int64(samples[np.uint64(entry)]), 64), np.uint64)
+
+
+@helper
+def _add_two_samples(digit: Any, plane: Any, samples: Any, entry: int) -> Any:
+    first, second = _sample_bits(plane, samples, entry), _sample_bits(plane, samples, entry + 1)
+    return _add_three(digit, first, second)
 
 
 @helper
 def _count_bits(plane: Any, samples: Any, start: int, stop: int) -> Any:
     """Count each of a plane's 512 bits over some samples: eight vectors of 64 byte counts."""
     b0 = b1 = b2 = b3 = b4 = b5 = b6 = b7 = splat(np.uint64(0), 8)
-    for entry in range(start, stop, 8):
-        s0 = _sample_bits(plane, samples, entry, stop)
-        s1 = _sample_bits(plane, samples, entry + 1, stop)
-        s2 = _sample_bits(plane, samples, entry + 2, stop)
-        s3 = _sample_bits(plane, samples, entry + 3, stop)
-        s4 = _sample_bits(plane, samples, entry + 4, stop)
-        s5 = _sample_bits(plane, samples, entry + 5, stop)
-        s6 = _sample_bits(plane, samples, entry + 6, stop)
-        s7 = _sample_bits(plane, samples, entry + 7, stop)
-        b0, twos = _add_three(b0, s0, s1)
-        b0, more_twos = _add_three(b0, s2, s3)
-        b1, fours = _add_three(b1, twos, more_twos)
-        b0, twos = _add_three(b0, s4, s5)
-        b0, more_twos = _add_three(b0, s6, s7)
-        b1, more_fours = _add_three(b1, twos, more_twos)
-        b2, carry = _add_three(b2, fours, more_fours)
+    whole = start + ((stop - start) & 7)
+    for entry in range(start, whole):
+        carry = _sample_bits(plane, samples, entry)
+        b0, carry = b0 ^ carry, b0 & carry
+        b1, b2 = b1 ^ carry, b2 ^ (b1 & carry)
+    for entry in range(whole, stop, 8):
+        b0, twos = _add_two_samples(b0, plane, samples, entry)
+        b0, more = _add_two_samples(b0, plane, samples, entry + 2)
+        b1, fours = _add_three(b1, twos, more)
+        b0, twos = _add_two_samples(b0, plane, samples, entry + 4)
+        b0, more = _add_two_samples(b0, plane, samples, entry + 6)
+        b1, more = _add_three(b1, twos, more)
+        b2, carry = _add_three(b2, fours, more)
         b3, carry = b3 ^ carry, b3 & carry
         b4, carry = b4 ^ carry, b4 & carry
         b5, carry = b5 ^ carry, b5 & carry

@@ -7,9 +7,6 @@ from numpy.typing import NDArray
 
 from pymcp.kernels.compiler import helper, kernel
 
-# Kernels read samples in blocks, and so up to this many past a gene's last.
-OVERREAD = 8
-
 
 class Ranking(NamedTuple):
     """Every gene's non-zero samples, largest value first. Zeros are one run, and not stored.
