@@ -22,3 +22,8 @@ from .version import __version__ as __version__
 from .workflows.ensemble_fit import EnsembleFit as EnsembleFit
 from .workflows.ensemble_fit import fit_ensemble as fit_ensemble
 from .workflows.ensemble_fit import mcp_family as mcp_family
+from .workflows.explain import explain as explain
+from .workflows.groups import differential_edges as differential_edges
+from .workflows.groups import infer_by_group as infer_by_group
+from .workflows.infer import dry_run as dry_run
+from .workflows.infer import infer as infer

@@ -7,7 +7,8 @@ can each respell them in their own way.
 import difflib
 import logging
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 
 
@@ -32,6 +33,16 @@ log.addHandler(_DefaultHandler())
 log.addFilter(lambda record: record.levelno >= lowest_level.get())
 if log.level == logging.NOTSET:
     log.setLevel(logging.INFO)
+
+
+@contextmanager
+def at_least(level: int) -> Iterator[None]:
+    """Leave less urgent messages out of the log for a while."""
+    earlier = lowest_level.set(max(level, lowest_level.get()))
+    try:
+        yield
+    finally:
+        lowest_level.reset(earlier)
 
 
 def some(names: Iterable[object], most: int = 3) -> str:

@@ -63,6 +63,7 @@ _RULES: dict[str, Rule] = {
     "folds": _whole(2, 100),
     "seed": _whole(0),
     "stability": _whole(2, 10_000),
+    "stability_top": _whole(1),
     "min_detected": _whole(0),
     "n_genes": _whole(2),
     "n_samples": _whole(1),

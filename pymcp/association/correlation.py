@@ -40,6 +40,18 @@ class Standardized:
         if not self.expression.is_sparse:
             np.multiply(values, self.scales[genes], out=self.values[genes], casting="same_kind")
 
+    def dense(self, runner: Runner) -> NDArray[Any]:
+        """Give genes × samples, for a job whose genes × genes matrices are larger anyway."""
+        if not self.expression.is_sparse:
+            return self.values
+        values = runner.storage.array(self.expression.by_gene.shape, self.dtype)
+
+        def write(genes: slice) -> None:
+            values[genes] = np.hstack(list(self.chunks(genes)))
+
+        runner.sweep("Standardising", self.expression.gene_bands(), write)
+        return values
+
     def chunks(self, genes: Any) -> Iterator[NDArray[Any]]:
         """Yield some genes × a few thousand samples at a time."""
         parts = split(self.expression.n_samples, _SAMPLES_AT_ONCE)
@@ -61,10 +73,15 @@ def correlate(
     sources: Genes,
     runner: Runner,
     dtype: DTypeLike,
+    *,
+    precise: bool = False,
     finish: Callable[[NDArray[Any]], NDArray[Any]] = lambda block: block,
 ) -> NDArray[Any]:
-    """Give ``finish`` of the correlations of sources × genes. Half precision is worked in single."""
-    standardized = Standardized(expression, np.float32 if dtype == np.float16 else np.float64, runner)
+    """Give ``finish`` of the correlations of sources × genes.
+
+    They are worked out in single precision, unless ``precise``: 1 - r² needs double.
+    """
+    standardized = Standardized(expression, np.float64 if precise else np.float32, runner)
 
     def compute(genes: Genes, columns: slice) -> NDArray[Any]:
         in_a_row = genes[-1] - genes[0] + 1 == len(genes)  # A slice needs no copy.

@@ -90,7 +90,7 @@ def estimate(
             from pymcp.association.ranking import mean_ranks
 
             expression = mean_ranks(expression, runner)
-        scores = correlate(expression, sources, runner, np.float32, lambda r: gaussian_mi(r * r))
+        scores = correlate(expression, sources, runner, np.float32, precise=True, finish=lambda r: gaussian_mi(r * r))
     return new_network(expression, sources, scores, **parameters | {"method": "mi"})
 
 

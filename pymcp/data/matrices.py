@@ -100,4 +100,5 @@ def network_from_pairs(
         matrix[pairs] = given
         if not directed:
             matrix[pairs[::-1]] = given
+    fields["parameters"] = fields.get("parameters", {}) | {"only_selected": True}
     return Network(directed=directed, **fields)

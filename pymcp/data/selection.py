@@ -30,6 +30,11 @@ def check_room_for_edges(count: int, limit: int) -> None:
         )
 
 
+def default_top(network: Network) -> int | None:
+    """Say how many edges to take where some must be: those kept, else two for each gene."""
+    return None if network.kept is not None else 2 * network.shape[1]
+
+
 def _descending(values: NDArray[Any]) -> NDArray[np.uint64]:
     """Map floats to integers that ascend as the floats descend."""
     bits = (values.astype(np.float32) + np.float32(0)).view(np.int32)  # Adding 0 clears -0.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.data.bands import split
-from pymcp.data.names import positions
+from pymcp.data.names import Names, positions
 from pymcp.data.network import Network
 from pymcp.data.truth import Truth
 from pymcp.messages import InputError, some
@@ -19,6 +19,24 @@ class Labels(NamedTuple):
     directed: bool
     pairs: str
     missing_genes: int  # Genes of the truth that the network lacks.
+
+
+def check_overlap(sources: Names, targets: Names, truth: Truth) -> NDArray[np.bool_]:
+    """Refuse a truth that has no edge in the network, and mark which of its genes are in it."""
+    is_source, is_target = (positions(truth.genes, names) >= 0 for names in (sources, targets))
+    known = is_source | is_target
+    if not known.any():
+        raise InputError(
+            f"the network and the truth share no genes: the network has {some(targets)}, "
+            f"the truth {some(truth.genes) or 'none'}"
+        )
+    starts, ends = truth.regulators[truth.labels], truth.targets[truth.labels]
+    if not (is_source[starts] & is_target[ends] & (starts != ends)).any():
+        raise InputError(
+            "the truth has no positives among the network's pairs; "
+            f"{known.sum():,} of its {len(known):,} genes are in the network"
+        )
+    return known
 
 
 def locate(network: Network, truth: Truth, *, reverse: bool = False) -> tuple[NDArray[Any], ...]:
@@ -57,12 +75,7 @@ def label_pairs(
     exclude: Truth | None = None,
 ) -> Labels:
     """See `pymcp.evaluate` for the options."""
-    known = (positions(truth.genes, network.sources) >= 0) | (positions(truth.genes, network.targets) >= 0)
-    if not known.any():
-        raise InputError(
-            f"the network and the truth share no genes: the network has {some(network.targets)}, "
-            f"the truth {some(truth.genes) or 'none'}"
-        )
+    known = check_overlap(network.sources, network.targets, truth)
     directed = (network.directed or regulators is not None) if directed is None else directed
     if pairs == "auto":
         whole = network.is_square and regulators is None
@@ -98,10 +111,7 @@ def label_pairs(
         _clear_second_direction(matrix, network)
 
     if matrix.max() < POSITIVE:
-        raise InputError(
-            "the truth has no positives among the network's pairs; "
-            f"{known.sum():,} of its {len(known):,} genes are in the network"
-        )
+        raise InputError("the truth has no positives among the pairs that are left to score")
     if not (matrix == NEGATIVE).any():
         raise InputError('every scored pair is a true edge; set `pairs="all"` or list negatives')
     return Labels(matrix, directed, pairs, int((~known).sum()))

@@ -22,9 +22,9 @@ class Checkpoint:
     is cut short, damaged or from elsewhere is known, and simply computed again.
     """
 
-    def __init__(self, folder: str | PathLike[str], job: dict[str, Any], *, writes: bool) -> None:
+    def __init__(self, folder: str | PathLike[str], description: str, *, writes: bool) -> None:
         self.folder = Path(folder)
-        self.description = json.dumps(job, sort_keys=True, indent=1)
+        self.description = description  # As JSON.
         self.reused = 0
         try:
             self.folder.mkdir(parents=True, exist_ok=True)

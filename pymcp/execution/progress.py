@@ -39,7 +39,10 @@ class Progress:
             left = time_text((now - self.start) * (self.total - done) / done)
             log.info(f"{self.stage}: {done / self.total:.0%}, about {left} left")
 
-    def close(self) -> None:
+    def __enter__(self) -> "Progress":
+        return self
+
+    def __exit__(self, *error: object) -> None:
         if self.bar is not None:
             self.bar.close()
         seconds = time.monotonic() - self.start

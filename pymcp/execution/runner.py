@@ -17,7 +17,7 @@ from pymcp.execution.group import Group, MpiGroup
 from pymcp.execution.progress import Progress
 from pymcp.execution.storage import Storage
 from pymcp.data.tiles import Tile
-from pymcp.messages import lowest_level
+from pymcp.messages import at_least, lowest_level
 from pymcp.options import check_options
 
 Item = TypeVar("Item")
@@ -68,6 +68,10 @@ class Runner:
         self.checkpoint: Checkpoint | None = None
         self.gpu: Any = None
         self._stages = 0
+
+    def keep_in(self, checkpoint: Checkpoint) -> None:
+        """Save the tiles of the job that starts now."""
+        self.checkpoint, self._stages = checkpoint, 0
 
     def fill(
         self,
@@ -133,18 +137,17 @@ class Runner:
         # The calling thread only waits, so it answers Ctrl-C at once, however long a tile takes.
         n_threads = 1 if serial else max(1, min(self.threads, len(items)))
         pool = ThreadPoolExecutor(n_threads, "pymcp", lowest_level.set, (lowest_level.get(),))
-        progress = Progress(stage, len(items))
         try:
-            running = {pool.submit(take_tiles) for _ in range(n_threads)}
-            while running:
-                finished, running = wait(running, 0.1, "FIRST_EXCEPTION")
-                for future in finished:
-                    future.result()
-                progress.report(len(done))
+            with Progress(stage, len(items)) as progress:
+                busy = {pool.submit(take_tiles) for _ in range(n_threads)}
+                while busy:
+                    finished, busy = wait(busy, 0.1, "FIRST_EXCEPTION")
+                    for future in finished:
+                        future.result()
+                    progress.report(len(done))
         finally:
             waiting.clear()
             pool.shutdown(wait=False)
-            progress.close()
         return results
 
 
@@ -159,15 +162,10 @@ def running(resources: Resources) -> Iterator[Runner]:
     options: dict[str, Any] = dict(resources)
     comm, verbose = options.pop("comm", None), options.pop("verbose", True)
     group = Group() if comm is None else MpiGroup(comm)
-    level = lowest_level.get() if verbose else max(lowest_level.get(), logging.WARNING)
-    earlier_level = lowest_level.set(max(level, group.log_level))
     try:
-        with single_threaded_blas():
+        with at_least(max(group.log_level, 0 if verbose else logging.WARNING)), single_threaded_blas():
             yield Runner(group, **options)
     except BaseException as error:
         group.close(error)
         raise
-    else:
-        group.close(None)
-    finally:
-        lowest_level.reset(earlier_level)
+    group.close(None)

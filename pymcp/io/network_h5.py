@@ -24,7 +24,7 @@ def is_network_file(file: h5py.File) -> bool:
 
 
 def to_json(parameters: dict[str, Any]) -> str:
-    return json.dumps(parameters, default=lambda value: value.tolist())
+    return json.dumps(parameters, sort_keys=True, default=lambda value: value.tolist())
 
 
 def write_network_h5(network: Network, path: Path, pairs: Pairs | None) -> None:

@@ -46,7 +46,7 @@ def cmi_scores(
     order, threshold, sweep, max_tests = astuple(settings)
     if expression.n_samples < order + 3:
         raise InputError(f"`order={order}` needs at least {order + 3} samples")
-    correlations = correlate(expression, sources, runner, np.float64)
+    correlations = correlate(expression, sources, runner, np.float64, precise=True)
     shape = correlations.shape
     plain = by_bands("Order 0", shape, lambda band: gaussian_mi(correlations[band] ** 2), runner)
     mi = new_network(expression, sources, plain, **estimator_parameters("pearson"))

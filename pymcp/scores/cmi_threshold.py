@@ -6,26 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.association.correlation import gaussian_mi
-from pymcp.data.bands import bands
 from pymcp.data.network import Network
 from pymcp.execution.runner import Runner
+from pymcp.scores.weights import count_pairs
 
 CUTOFFS = np.linspace(0, 1, 51)
 _FALSE_DISCOVERY_RATE = 0.05
-
-
-def _count_pairs(mi: Network, cutoffs: NDArray[np.float64], runner: Runner) -> NDArray[np.int64]:
-    """Count the pairs whose MI reaches each of some ascending, positive cut-offs."""
-    limits = cutoffs.astype(np.float32)
-
-    def count(band: slice) -> NDArray[np.int64]:
-        block = mi.scores[band, : None if mi.directed else band.stop]
-        if not mi.directed:
-            block = np.tril(block, band.start)
-        values = np.sort(block[block >= limits[0]])
-        return len(values) - np.searchsorted(values, limits)
-
-    return np.asarray(np.sum(runner.collect("Threshold", bands(mi.shape), count), axis=0))
 
 
 def fit_decay(counts: NDArray[Any]) -> tuple[float, float]:
@@ -56,7 +42,7 @@ def _noise_floor(mi: Network, n_samples: int, runner: Runner) -> float:
     most = mi.n_pairs
     while most:
         tried = np.unique(most + 1 - np.geomspace(1, most, 400).round().astype(np.int64))[::-1]
-        passing = _count_pairs(mi, needed(tried), runner)
+        passing = count_pairs(mi, needed(tried), runner)
         if passing[0] >= most:
             break
         for k, count in zip(tried, passing, strict=True):
@@ -66,7 +52,7 @@ def _noise_floor(mi: Network, n_samples: int, runner: Runner) -> float:
 
 def automatic_threshold(mi: Network, n_samples: int, runner: Runner) -> dict[str, Any]:
     """Give the threshold, and the curve that it came from."""
-    counts = np.append(mi.n_pairs, _count_pairs(mi, CUTOFFS[1:], runner))
+    counts = np.append(mi.n_pairs, count_pairs(mi, CUTOFFS[1:], runner))
     height, rate = fit_decay(counts)
     after_cmip = float(1 / rate - 1 / np.expm1(min(rate, 700)))  # Where the end tangents meet.
     floor = _noise_floor(mi, n_samples, runner)

@@ -78,3 +78,18 @@ def merge_directions(scores: Matrix, like: Network, runner: Runner) -> None:
         scores[band, like.source_columns] = inner[band]
 
     runner.sweep("Mirroring", bands(scores.shape), put_back)
+
+
+def count_pairs(weights: Network, cutoffs: NDArray[Any], runner: Runner) -> NDArray[np.int64]:
+    """Count the pairs whose weight reaches each of some ascending, positive cut-offs."""
+    limits = cutoffs.astype(np.float32)
+
+    def count(band: slice) -> NDArray[np.int64]:
+        block = weights.scores[band]
+        if not weights.directed:
+            block = np.tril(block[:, : band.stop], band.start)
+        values = np.sort(block.compress((block >= limits[0]).ravel()))
+        return len(values) - np.searchsorted(values, limits)
+
+    every_band = bands(weights.shape, 1 << 20)
+    return np.asarray(np.sum(runner.collect("Counting", every_band, count), axis=0))

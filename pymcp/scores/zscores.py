@@ -15,11 +15,12 @@ from pymcp.scores.weights import as_weights, by_bands
 Doubles = NDArray[np.float64]
 
 
-def z_lines(network: Network, axis: int, moments: Doubles) -> Doubles:
+def z_lines(network: Network, axis: int, moments: Doubles, moderation: float = 0) -> Doubles:
     """Turn sums and sums of squares (last axis) into the slope and offset of z = slope·x - offset.
 
     A square network leaves out the self-pairs and takes the sample sd; any other takes whole rows
-    and columns and the population sd. Where the sd is 0, so is z.
+    and columns and the population sd. Where the sd is 0, so is z. ``moderation`` adds that share
+    of the median variance to each, so that a gene with uniformly weak scores can't stand out.
     """
     count = network.shape[1 - axis] - network.is_square
     sums, squares = np.moveaxis(moments, -1, 0)
@@ -27,6 +28,8 @@ def z_lines(network: Network, axis: int, moments: Doubles) -> Doubles:
     spread = squares - sums * means
     varies = spread > 1e-13 * squares  # Anything less is rounding.
     variances = spread / max(count - network.is_square, 1)
+    if moderation and varies.any():
+        variances += moderation * np.median(variances[varies])
     slopes = np.divide(1, np.sqrt(np.abs(variances)), out=np.zeros_like(sums), where=varies)
     return np.stack([slopes, slopes * means], axis=-1)
 
@@ -37,7 +40,7 @@ def _block(network: Network, band: slice) -> Doubles:
     return block
 
 
-def _backgrounds(network: Network, runner: Runner) -> tuple[Doubles, Doubles]:
+def _backgrounds(network: Network, moderation: float, runner: Runner) -> tuple[Doubles, Doubles]:
     """Give the `z_lines` of the rows and of the columns."""
     every_band = bands(network.shape, 1 << 16)
 
@@ -54,8 +57,10 @@ def _backgrounds(network: Network, runner: Runner) -> tuple[Doubles, Doubles]:
     size = -(-len(every_band) // 32)
     groups = [every_band[start : start + size] for start in range(0, len(every_band), size)]
     of_rows, of_columns = zip(*runner.collect("Backgrounds", groups, measure), strict=True)
-    rows = z_lines(network, 0, np.vstack([band for group in of_rows for band in group]))
-    return rows, z_lines(network, 1, np.sum(of_columns, axis=0)) if network.directed else rows
+    rows = z_lines(network, 0, np.vstack([band for group in of_rows for band in group]), moderation)
+    if not network.directed:
+        return rows, rows
+    return rows, z_lines(network, 1, np.sum(of_columns, axis=0), moderation)
 
 
 def combine_z(
@@ -63,9 +68,10 @@ def combine_z(
     combine: Callable[[Doubles, Doubles], Doubles],
     runner: Runner,
     out: Matrix | None = None,
+    moderation: float = 0,
 ) -> Matrix:
     """Combine each pair's z-scores within its row and within its column."""
-    rows, columns = _backgrounds(network, runner)
+    rows, columns = _backgrounds(network, moderation, runner)
     column_slopes, column_offsets = columns.T.copy()
 
     def parts(band: slice) -> Iterator[Doubles]:

@@ -1,0 +1,79 @@
+"""Estimating a job's memory and time before it starts.
+
+The times are nanoseconds on one core of the machine in docs/benchmarks.md, for moderately related
+genes. They are a guide to the order of magnitude.
+"""
+
+import math
+from typing import NamedTuple
+
+from pymcp.data.expression import Expression
+from pymcp.execution.runner import Runner
+from pymcp.messages import size_text, time_text
+from pymcp.workflows.methods import Options
+
+
+class Cost(NamedTuple):
+    """What `pymcp.dry_run` returns. Memory and disk are bytes on each node."""
+
+    memory: int
+    disk: int
+    seconds: float
+
+    def __str__(self) -> str:
+        disk = f" and {size_text(self.disk)} of scratch disk" * bool(self.disk)
+        return f"{size_text(self.memory)} of memory{disk}, about {time_text(self.seconds)}"
+
+
+def _path_length(method: str, options: Options) -> int:
+    if "coefficients" in options:
+        return len(options["coefficients"])
+    return int(options.get("path_length", {"aracne": 2, "cmi": 1, "mi": 1, "clr": 1, "mrnet": 1}.get(method, 4)))
+
+
+def _bytes_per_pair(method: str, options: Options) -> list[int]:
+    """List the matrices that a method holds at once, in the order of their making."""
+    length = _path_length(method, options)
+    fitted = [1, 1, 2 * length + 4] * ("known" in options)
+    own = {
+        "consensus": [4, 4, 4, *fitted[:1]],
+        "ensemble": [4] * length + fitted + [4],
+        "cmi": [8, 4, 4, 1, 2],
+        "mi": [4],
+        "aracne": [4, 4, 1],
+        "mrnet": [4, 4, 1],
+    }.get(method, [4, 4])
+    return own + [2] + (own + [2]) * ("stability" in options)
+
+
+def _nanoseconds_per_pair(expression: Expression, n_sources: int, method: str, options: Options) -> float:
+    stored = expression.stored.size / expression.n_genes
+    product = 0.025 * expression.n_samples + 10  # One correlation, in single precision.
+    estimator = {"consensus": "bspline", "cmi": "pearson"}.get(method, options.get("estimator"))
+    bins = 7 if method == "consensus" else options.get("bins", 10)
+    by_estimator = {None: 55 + 0.06 * stored, "bspline": bins * (3 + 0.036 * stored)}
+    length = _path_length(method, options)
+    paths = (length > 1) * (15 + 0.3 * math.sqrt(n_sources)) + max(length - 2, 0) * 8
+    own = {
+        "consensus": 4 * product + 60,
+        "ensemble": 1_400 * ("known" in options),
+        "cmi": 100 + 0.03 * n_sources,
+        "mrnet": 0.1 * n_sources,
+    }.get(method, 10)
+    association = by_estimator.get(None if estimator == "adaptive" else estimator, 2 * product + 20)
+    return float((association + paths + own) * (1 + 0.7 * options.get("stability", 0)) + product)
+
+
+def plan_job(expression: Expression, n_sources: int, method: str, options: Options, runner: Runner) -> Cost:
+    """Estimate the job and reserve its working memory, or refuse it as too large."""
+    n_genes, n_samples = expression.n_genes, expression.n_samples
+    spline = method == "consensus" or options.get("estimator") == "bspline"
+    prepared = expression.stored.size * (16 if spline else 12 if expression.is_sparse else 8)
+    prepared += 3_000 * n_genes + runner.threads * runner.group.node_size * 500 * n_samples
+    heads = 8 * n_sources * min(n_sources, 12 * math.isqrt(n_sources) + 64)
+    matrices = [size * n_sources * n_genes for size in _bytes_per_pair(method, options)]
+    memory, disk = runner.storage.plan(max(prepared, heads * (_path_length(method, options) > 1)), matrices)
+    pairs = n_sources * n_genes / (2 if n_sources == n_genes else 1)
+    nanoseconds = pairs * _nanoseconds_per_pair(expression, n_sources, method, options)
+    nanoseconds += 20 * expression.stored.size + 1.5 * disk
+    return Cost(memory, disk, nanoseconds / 1e9 / (runner.threads * runner.group.size))

@@ -1,0 +1,45 @@
+"""How often an edge comes back when the method is rerun on half of the samples."""
+
+import logging
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.association.estimators import FEWEST_SAMPLES
+from pymcp.association.pairwise import Genes
+from pymcp.data.expression import Expression
+from pymcp.data.selection import default_top, select_pairs
+from pymcp.execution.progress import Progress
+from pymcp.execution.runner import Runner
+from pymcp.messages import InputError, at_least
+from pymcp.scores.weights import by_bands
+from pymcp.workflows.methods import Method, Options
+
+
+def check_halves(n_samples: int) -> None:
+    if n_samples < 2 * FEWEST_SAMPLES:
+        raise InputError(f"`stability` needs at least {2 * FEWEST_SAMPLES} samples")
+
+
+def edge_stability(
+    expression: Expression, sources: Genes, method: Method, options: Options, runner: Runner
+) -> NDArray[np.float16]:
+    """Give `Network.stability`."""
+    rng, n_runs = np.random.default_rng(options.get("seed", 0)), options["stability"]
+    counts = runner.storage.matrix((len(sources), expression.n_genes), np.uint16)
+
+    def count(samples: NDArray[np.int64]) -> None:
+        half = runner.storage.once_per_node(lambda: expression.select_samples(samples))
+        network = method.run(half, sources, options, runner)
+        top = options.get("stability_top", default_top(network))
+        rows, columns = select_pairs(network, top, min_weight=float(np.finfo(np.float32).tiny))
+        if not network.directed:
+            rows, columns = np.append(rows, columns), np.append(columns, rows)
+        runner.sweep("Counting", [None], lambda _: np.add.at(counts, (rows, columns), 1))
+
+    with Progress("Subsamples", n_runs) as progress:
+        for done in range(n_runs):
+            progress.report(done)
+            with at_least(logging.ERROR):
+                count(np.sort(rng.permutation(expression.n_samples)[: expression.n_samples // 2]))
+    return by_bands("Counting", counts.shape, lambda band: counts[band] / n_runs, runner, np.float16)
