@@ -27,3 +27,9 @@ from .workflows.groups import differential_edges as differential_edges
 from .workflows.groups import infer_by_group as infer_by_group
 from .workflows.infer import dry_run as dry_run
 from .workflows.infer import infer as infer
+from . import pl as pl
+from . import tl as tl
+from .evaluation.top_ranks import netbenchmark_scores as netbenchmark_scores
+from .pl.report import report as report
+from .workflows.protocol import Benchmark as Benchmark
+from .workflows.protocol import benchmark as benchmark

@@ -67,6 +67,7 @@ _RULES: dict[str, Rule] = {
     "min_detected": _whole(0),
     "n_genes": _whole(2),
     "n_samples": _whole(1),
+    "repeats": _whole(1),
     "replicates": _whole(1),
     "tolerance": _FRACTION,
     "fdr": _FRACTION,

@@ -3,11 +3,17 @@
 import logging
 import sys
 import time
+from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 from pymcp.messages import log, lowest_level, time_text
 
 BAR_AFTER, LINE_EVERY = 0.5, 10.0  # Seconds. A stage that is over sooner shows nothing.
+
+
+# Takes the bar's place where another program owns the screen. An empty line says "finished".
+display: ContextVar[Callable[[str], None] | None] = ContextVar("display", default=None)
 
 
 def _is_watched() -> bool:
@@ -25,7 +31,11 @@ class Progress:
         now = time.monotonic()
         if not self.shown or now - self.start < BAR_AFTER:
             return
-        if _is_watched():
+        left = time_text((now - self.start) * (self.total - done) / max(done, 1))
+        line = f"{self.stage}: {done / max(self.total, 1):.0%}" + f", about {left} left" * bool(done)
+        if show := display.get():
+            show(line)
+        elif _is_watched():
             if self.bar is None:
                 from tqdm.auto import tqdm
 
@@ -34,10 +44,9 @@ class Progress:
                     desc=self.stage, total=self.total, initial=done, leave=False, bar_format=layout
                 )
             self.bar.update(done - self.bar.n)
-        elif done and now - self.last_line >= LINE_EVERY:
+        elif now - self.last_line >= LINE_EVERY:
             self.last_line = now
-            left = time_text((now - self.start) * (self.total - done) / done)
-            log.info(f"{self.stage}: {done / self.total:.0%}, about {left} left")
+            log.info(line)
 
     def __enter__(self) -> "Progress":
         return self
@@ -46,4 +55,6 @@ class Progress:
         if self.bar is not None:
             self.bar.close()
         seconds = time.monotonic() - self.start
+        if seconds >= BAR_AFTER and (show := display.get()):
+            show("")
         log.debug(f"{self.stage}: {seconds:.3f} s", extra={"stage": self.stage, "seconds": seconds})

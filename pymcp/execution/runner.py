@@ -147,7 +147,7 @@ class Runner:
                     progress.report(len(done))
         finally:
             waiting.clear()
-            pool.shutdown(wait=False)
+            pool.shutdown(wait=len(done) == len(items))  # Leave no thread behind for a fork.
         return results
 
 

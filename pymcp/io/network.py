@@ -10,7 +10,7 @@ import numpy as np
 from pymcp.data.matrices import as_network, network_from_matrix, network_from_pairs
 from pymcp.data.network import Network
 from pymcp.io.cells import open_table
-from pymcp.io.expression_text import read_named_table
+from pymcp.io.expression_text import read_gene_matrix
 from pymcp.io.files import FilePath, is_path, reading
 from pymcp.io.mcpnet_h5 import frame_groups, read_frame
 from pymcp.io.network_h5 import is_network_file, read_network_h5
@@ -67,9 +67,16 @@ def read_network(path: FilePath, *, directed: bool | None = None) -> Network:
         with open_table(file_path) as stream:
             if (frame := read_pair_list(stream)) is not None:
                 return _from_edge_table(frame, directed)
-            stream.seek(0)
-            table, _ = read_named_table(stream, "rows", None)
-            return network_from_matrix(table.values, table.rows, table.columns)
+            return network_from_matrix(*read_gene_matrix(stream))
+
+
+def holds_network(path: FilePath) -> bool:
+    """Say whether a file is one of pymcp's own."""
+    with reading(path) as file_path:
+        if not (file_path.is_file() and h5py.is_hdf5(file_path)):
+            return False
+        with h5py.File(file_path) as file:
+            return is_network_file(file)
 
 
 def load_network(network: Any, directed: bool | None = None, dtype: Any = np.float32) -> Network:

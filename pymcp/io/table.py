@@ -103,17 +103,18 @@ def read_table(
     stream: IO[str],
     *,
     decimal: str | None = None,
-    genes_in_rows: bool = True,
+    columns_are: str = "samples",
+    rows_are: str = "genes",
     layout: Layout | None = None,
     annotations: Collection[int] = (),
 ) -> Table:
     """Read a table. ``annotations`` are columns that the format says aren't values."""
     if layout is None:
         stream.seek(0)
-        layout = find_layout(first_lines(stream), decimal, rows_need_names=genes_in_rows)
+        layout = find_layout(first_lines(stream), decimal, rows_need_names=rows_are == "genes")
     header = layout.header
     described = {*annotations}
-    if genes_in_rows:
+    if columns_are == "samples":  # A gene may well be called "End" or "gc".
         described |= {place for place, name in enumerate(header) if _ANNOTATION.fullmatch(name)}
     names_column = {0} if layout.has_row_names else set()
     thousands = {".": ",", ",": "."}[decimal] if decimal else None

@@ -49,13 +49,15 @@ def _could_be_header(cells: list[str], width: int) -> bool:
 
 
 def _find_header(rows: dict[int, list[str]], width: int) -> int:
-    wide = [line for line, cells in rows.items() if width - 1 <= len(cells) and len(cells) > 1]
+    wide = [line for line, cells in rows.items() if len(cells) >= max(width - 1, 2)]
+    wide = [line for line in wide if rows[line][0][:1] != "!"]
     for line, following in zip(wide, wide[1:], strict=False):
         cells = rows[line]
-        if is_comment(cells[0]) and not (_is_data(rows[following]) and len(cells) == width):
-            continue
-        if is_comment(cells[0]) and _CORNER.fullmatch(rows[following][0]):
-            continue
+        if is_comment(cells[0]):
+            # Some programs put the comment mark before the header too.
+            heads_data = _is_data(rows[following]) and not _could_be_header(rows[following], width)
+            if not (cells[0][0] == "#" and len(cells) == width and heads_data):
+                continue
         if not _is_data(cells):
             # A title can be as wide as the header of a narrow table, but no header follows one.
             if _is_data(rows[following]) or len(rows[following]) < width - 1 or width > 8:

@@ -55,10 +55,12 @@ def read_tenx_folder(path: Path) -> Expression:
     """Read a folder, or its matrix file. The three names may share a prefix, as they do on GEO."""
     from scipy.io import mmread
 
-    matrices = sorted(path.glob("*matrix.mtx*")) if path.is_dir() else [path]
+    matrices = [path]
+    if path.is_dir():  # Old versions put the files one folder further down.
+        matrices = sorted(path.glob("*matrix.mtx*")) or sorted(path.glob("*/*matrix.mtx*"))
     if len(matrices) != 1:
         raise InputError(
-            f"this folder holds several matrices; name one of {some(m.name for m in matrices)}"
+            f"this folder holds several matrices; name one of {some(matrices)}"
             if matrices
             else "this folder holds no 10x matrix.mtx"
         )

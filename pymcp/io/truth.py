@@ -13,7 +13,7 @@ from pymcp.data.expression import is_sparse
 from pymcp.data.names import Names, as_names, numbered, positions
 from pymcp.data.truth import Truth
 from pymcp.io.cells import MISSING, clean_names, is_number, open_table
-from pymcp.io.expression_text import read_named_table
+from pymcp.io.expression_text import read_gene_matrix
 from pymcp.io.files import is_path, reading
 from pymcp.io.mcpnet_h5 import frame_groups, read_frame
 from pymcp.io.pair_lists import find_columns, read_pair_list
@@ -90,8 +90,7 @@ def _from_file(path: Path, minus_one: str | None) -> Truth:
     with open_table(path) as stream:
         if (frame := read_pair_list(stream)) is not None:
             return _from_list(frame, minus_one)
-        stream.seek(0)
-        return _from_matrix(*read_named_table(stream, "rows", None)[0][:3], minus_one)
+        return _from_matrix(*read_gene_matrix(stream), minus_one)
 
 
 def read_truth(truth: Any, *, minus_one: str | None = None) -> Truth:

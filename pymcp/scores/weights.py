@@ -11,6 +11,7 @@ from pymcp.data.bands import bands
 from pymcp.data.network import Matrix, Network
 from pymcp.execution.runner import Runner
 from pymcp.execution.symmetry import take_larger_direction
+from pymcp.io.files import is_path
 from pymcp.io.network import load_network
 from pymcp.messages import InputError, some
 
@@ -33,7 +34,7 @@ def by_bands(
 
 def as_weights(mi: Any, runner: Runner) -> Network:
     """Take absolute values and clear the self-pairs, in a copy only if that changes anything."""
-    network = load_network(mi)
+    network = runner.storage.once_per_node(lambda: load_network(mi)) if is_path(mi) else load_network(mi)
     if network.source_columns.min() < 0:
         absent = network.sources[network.source_columns < 0]
         raise InputError(f"each row's gene must be among the columns too, unlike {some(absent)}")

@@ -39,9 +39,11 @@ class Explanation:
         if not self.path:
             return f"{own}\nNo indirect path of this length joins them."
         steps = "".join(f" –({w:.4g})– {gene}" for w, gene in zip(self.weights, self.path[1:], strict=True))
+        is_own = set(self.bottleneck) == {self.source, self.target}
         return (
             f"{own}\nStrongest path: {self.path[0]}{steps}\n"
             f"Bottleneck: {' – '.join(self.bottleneck)}, weight {self.capacity:.4g}"
+            + " (paths may revisit genes, and none beats this pair's own edge)" * is_own
         )
 
 

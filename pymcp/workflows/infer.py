@@ -23,7 +23,6 @@ from pymcp.io.network_h5 import to_json
 from pymcp.io.regulators import read_regulators
 from pymcp.io.truth import read_truth
 from pymcp.messages import InputError, counted, log, some
-from pymcp.options import check_options
 from pymcp.version import __version__
 from pymcp.workflows.cost import Cost, plan_job
 from pymcp.workflows.methods import METHODS, Options, check_method_options, pick
@@ -74,7 +73,6 @@ def settle(options: InferOptions) -> tuple[Options, Any]:
     if unknown := options.keys() - InferOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     given = {"method": "consensus"} | {k: value for k, value in options.items() if value is not None}
-    check_options(**given)
     check_method_options(str(given["method"]), given)
     resources = pick(given, *Resources.__annotations__)
     return {name: value for name, value in given.items() if name not in resources}, resources

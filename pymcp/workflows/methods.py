@@ -13,6 +13,7 @@ from pymcp.data.expression import Expression
 from pymcp.data.network import Network
 from pymcp.execution.runner import Runner
 from pymcp.messages import InputError
+from pymcp.options import check_options
 
 Options = dict[str, Any]
 ESTIMATOR_OPTIONS = ("estimator", "bins", "spline_order")
@@ -44,19 +45,22 @@ def _after_mi(function: str, *own: str) -> Method:
     return Method(run, (*ESTIMATOR_OPTIONS, *own))
 
 
-def _ensemble(expression: Expression, sources: Genes, options: Options, runner: Runner) -> Network:
+def ensemble_from(mi: Any, options: Options, runner: Runner) -> Network:
+    """Fit an ensemble if there are known edges; else take the coefficients given, or equal ones."""
     from pymcp.scores.mcp import ensemble
     from pymcp.workflows.ensemble_fit import fit_ensemble
 
-    mi = _mi(expression, sources, options, runner)
     if "known" in options:
         given = pick(options, *_FIT_OPTIONS, "stouffer", "path_length", "step", "seed")
-        network = fit_ensemble(mi, **given, runner=runner).network
-    else:
-        given = pick(options, "coefficients", "stouffer")
-        if length := options.get("path_length"):
-            given.setdefault("coefficients", [1 / length] * length)
-        network = ensemble(mi, **given, runner=runner)
+        return fit_ensemble(mi, **given, runner=runner).network
+    given = pick(options, "coefficients", "stouffer")
+    if length := options.get("path_length"):
+        given.setdefault("coefficients", [1 / length] * length)
+    return ensemble(mi, **given, runner=runner)
+
+
+def _ensemble(expression: Expression, sources: Genes, options: Options, runner: Runner) -> Network:
+    network = ensemble_from(_mi(expression, sources, options, runner), options, runner)
     if network.parameters["stouffer"]:  # A z-score of "no weight" is not 0 by itself.
         from pymcp.scores.weights import by_bands
 
@@ -99,7 +103,8 @@ METHODS = {
 
 
 def check_method_options(method: str, options: Options) -> None:
-    """Refuse an option that the method would ignore, or two that contradict each other."""
+    """Refuse a bad value, an option that the method would ignore, or two that contradict."""
+    check_options(**options | {"method": method})
     for name in options:
         takers = [each for each, definition in METHODS.items() if name in definition.options]
         if takers and method not in takers:

@@ -1,0 +1,3 @@
+from pymcp.cli.main import run
+
+run()

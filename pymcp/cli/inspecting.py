@@ -1,0 +1,133 @@
+"""The commands that read, judge, convert or simulate, each named as it is typed."""
+
+import logging
+import pkgutil
+import sys
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pymcp
+from pymcp.cli.outputs import Outputs, check_outputs, save_table, take
+from pymcp.io.files import writing
+from pymcp.io.write import choose_format, write_named_matrix
+from pymcp.messages import InputError, at_least, log
+from pymcp.options import CHOICES, check_options
+
+
+def evaluate(network: str, truth: str, curves: str | None = None, **options: Any) -> None:
+    check_outputs([curves], [network, truth, *options.values()])
+    known = pymcp.read_truth(truth, **take(options, "minus_one"))
+    result = pymcp.evaluate(network, known, **options)
+    for name, value in result.summary().items():
+        print(f"{name}\t{value:.6g}" if isinstance(value, float) else f"{name}\t{value}")
+    if curves is not None:
+        save_table(result.pr_curve.assign(fpr=result.roc_curve["fpr"].to_numpy()[1:]), curves)
+
+
+def edges(network: str, directed: bool | None = None, **options: Any) -> None:
+    outputs = Outputs(options)
+    outputs.check([network])
+    outputs.write(pymcp.read_network(network, directed=directed))
+
+
+def report(network: str, output: str, **options: Any) -> None:
+    check_outputs([output], [network, *options.values()])
+    labels = take(options, "minus_one")
+    if "truth" in options:
+        options["truth"] = pymcp.read_truth(options["truth"], **labels)
+    pymcp.report(network, output, **options)
+    log.info(f"Wrote {output}")
+
+
+def explain(**options: Any) -> None:
+    print(pymcp.explain(**options))
+
+
+def diff(output: str | None = None, **options: Any) -> None:
+    check_outputs([output], list(options.values()))
+    save_table(pymcp.differential_edges(**options), output)
+
+
+def _save_expression(expression: pymcp.Expression, output: str) -> None:
+    with writing(output) as draft:
+        if output.lower().endswith(".h5ad"):
+            expression.to_anndata().write_h5ad(draft)
+        else:
+            values = expression.by_gene.toarray() if expression.is_sparse else expression.by_gene
+            write_named_matrix(draft, values, expression.genes, expression.samples)
+    log.info(f"Wrote {output}")
+
+
+def _check_matrix_output(output: str) -> None:
+    if not output.lower().endswith(".h5ad"):
+        choose_format(output, None, {})
+        choose_format(output, "matrix", {})
+
+
+def convert(data: str, output: str, **options: Any) -> None:
+    from pymcp.io.network import holds_network
+
+    _check_matrix_output(output)
+    check_outputs([output], [data])
+    if holds_network(data):
+        network = pymcp.read_network(data)
+        _save_expression(pymcp.Expression(network.scores, network.sources, network.targets), output)
+    else:
+        _save_expression(pymcp.read_expression(data, **options), output)
+
+
+def simulate(output: str, truth_output: str | None = None, **options: Any) -> None:
+    _check_matrix_output(output)
+    check_outputs([output, truth_output], list(options.values()))
+    if len(options.get("n_samples", ())) == 1:
+        [options["n_samples"]] = options["n_samples"]
+    simulation = pymcp.simulate(**options)
+    _save_expression(pymcp.read_expression(simulation.expression), output)
+    if truth_output is not None:
+        save_table(simulation.truth, truth_output)
+
+
+def _method(name: str) -> Any:
+    """Read ``method``, ``method:estimator`` or ``module.function``."""
+    method, _, estimator = name.partition(":")
+    if method in CHOICES["method"] or "." not in name:
+        return {"method": method, "estimator": estimator or None}
+    sys.path.append(".")
+    try:
+        return pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"can't load the method {name!r}: {error}") from error
+
+
+def benchmark(data: str, truth: str, output: str | None = None, plot: str | None = None, **options: Any) -> None:
+    check_outputs([output, plot], [data, truth])
+    if plot is not None:
+        from pymcp.pl.axes import offscreen_axes
+
+        if Path(plot).suffix.lower() not in (".png", ".pdf", ".svg"):
+            raise InputError("`plot` must end in .png, .pdf or .svg")
+    if "methods" in options:
+        options["methods"] = {name: _method(name) for name in options["methods"]}
+    result = pymcp.benchmark(data, pymcp.read_truth(truth, **take(options, "minus_one")), **options)
+    print(markdown(result.summary()), markdown(result.compare()), sep="\n\n")
+    if output is not None:
+        save_table(result.table, output)
+    if plot is not None:
+        with writing(plot) as draft:
+            pymcp.pl.benchmark(result, ax=offscreen_axes()).figure.figure.savefig(draft, dpi=150)
+
+
+def markdown(table: Any) -> str:
+    rows = [table.columns, ["---"] * table.shape[1], *table.itertuples(index=False)]
+    cells = ([f"{cell:.4f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+
+
+def papers(folder: str, replicates: int = 10, repeats: int = 100) -> None:
+    from pymcp.papers import cmip, mcpnet
+
+    check_options(replicates=replicates, repeats=repeats)
+    with at_least(logging.WARNING):
+        for title, table in chain(cmip.tables(Path(folder)), mcpnet.tables(Path(folder), replicates, repeats)):
+            print(f"### {title}\n\n{markdown(table)}\n", flush=True)

@@ -1,0 +1,91 @@
+"""Running a command, and turning whatever stops it into one line and an exit status."""
+
+import logging
+import os
+import re
+import sys
+import time
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
+from pymcp.cli.parser import flag, make_parser
+from pymcp.messages import InputError, at_least, log
+
+_COMPUTING = ("infer", "mi", "mcp", "capacity", "ensemble", "family", "stouffer", "clr", "dpi", "mrnet")
+
+
+def respell(message: str) -> str:
+    """Write the options in a message as flags."""
+
+    def as_flag(match: re.Match[str]) -> str:
+        return flag(match[1]) + (f" {match[2]}" if match[2] else "")
+
+    return re.sub(r'`(\w+)(?:="?([^`"]*)"?)?`', as_flag, message)
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        kind = f"{record.levelname.lower()}: " * (record.levelno >= logging.WARNING)
+        print(f"pymcp: {kind}{respell(record.getMessage())}", file=sys.stderr)
+
+
+def _dispatch(command: str, options: dict[str, Any]) -> None:
+    from pymcp.execution.group import launched_as, world
+
+    ranks, rank = launched_as()
+    with at_least(logging.CRITICAL if rank else logging.NOTSET):
+        try:
+            if options.pop("mpi", False):
+                options["comm"] = world()
+                rank = options["comm"].rank
+            elif ranks > 1:
+                raise InputError(
+                    f"{ranks} copies were started, and would each do the same work and write the "
+                    f"same file; {'add `mpi`' if command in _COMPUTING else 'start only one'}"
+                )
+            if command in _COMPUTING:
+                import_module("pymcp.cli.computing").compute(command, options)
+            else:
+                getattr(import_module("pymcp.cli.inspecting"), command)(**options)
+        except (InputError, MemoryError) as error:
+            if rank == 0:
+                message = str(error) if isinstance(error, InputError) else f"out of memory ({error})"
+                log.error(" ".join(message.splitlines()))
+            elif "comm" not in options:
+                time.sleep(2)  # The launcher ends all ranks when one fails: let the first speak.
+            raise SystemExit(1) from None
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    handler, level = _Handler(), log.level
+    log.addHandler(handler)
+    try:
+        options = vars(make_parser().parse_args(arguments))
+        timings, quiet = options.pop("timings", False), options.pop("quiet", False)
+        log.setLevel(logging.DEBUG if timings else logging.WARNING if quiet else logging.INFO)
+        _dispatch(options.pop("command"), options)
+        sys.stdout.flush()
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except KeyboardInterrupt:
+        log.error("interrupted")
+        return 130
+    except BrokenPipeError:  # As with `pymcp … | head`.
+        return 141
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+    return 0
+
+
+def run() -> NoReturn:
+    """Start the program."""
+    status = main()
+    if "mpi4py" in sys.modules and status != 130:
+        sys.exit(status)  # MPI must shut down in order.
+    if status != 141:
+        sys.stdout.flush()
+    # Every file is closed. Unloading numba would take a tenth of a second, and a thread may
+    # still be in the tile that Ctrl-C interrupted.
+    os._exit(status)

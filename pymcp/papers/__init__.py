@@ -1,0 +1,1 @@
+"""The experiments of the MCPNet and CMIP papers, as tables."""

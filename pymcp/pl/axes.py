@@ -1,0 +1,38 @@
+"""The look that all plots share."""
+
+from typing import Any
+
+from pymcp.messages import InputError
+
+try:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+except ModuleNotFoundError as error:
+    raise InputError("plots and reports need matplotlib and jinja2: install pymcp's 'plot' extra") from error
+
+__all__ = ["BLUE", "GREY", "RED", "Axes", "legend", "new_axes", "offscreen_axes"]
+
+BLUE, RED, GREY = "#0072b2", "#d55e00", "#888888"  # Distinct to colour-blind readers too.
+_SIZE = 5.6, 4.2
+
+
+def offscreen_axes() -> Axes:
+    """Make axes that need no display, and that pyplot doesn't keep."""
+    return Figure(figsize=_SIZE, layout="constrained").add_subplot()
+
+
+def new_axes(ax: Axes | None, **labels: Any) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=_SIZE, layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.set(**labels)
+    return ax
+
+
+def legend(ax: Axes, entries: dict[str, Any], **placing: Any) -> None:
+    """Show labels as they are written: matplotlib would read $…$ as a formula."""
+    made = ax.legend(list(entries.values()), [" "] * len(entries), frameon=False, fontsize="small", **placing)
+    for text, label in zip(made.get_texts(), entries, strict=True):
+        text.set(text=label, parse_math=False)

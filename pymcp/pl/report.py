@@ -1,0 +1,78 @@
+"""One HTML page about a network, which opens without a connection."""
+
+import base64
+import io
+from collections.abc import Callable
+from functools import partial
+from importlib.resources import files
+from typing import Any
+
+from pymcp.data.selection import default_top
+from pymcp.evaluation.evaluate import evaluate
+from pymcp.io.files import FilePath, check_writable, writing
+from pymcp.io.network import load_network
+from pymcp.pl import accuracy, fits, topology
+from pymcp.pl.axes import offscreen_axes
+from pymcp.version import __version__
+
+_HUBS = 50
+
+
+def _image(draw: Callable[..., Any]) -> str:
+    ax, picture = offscreen_axes(), io.BytesIO()
+    draw(ax=ax)
+    ax.figure.figure.savefig(picture, format="png", dpi=130)
+    return base64.b64encode(picture.getvalue()).decode()
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {_shown(each)}" for name, each in value.items())
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def report(network: Any, path: FilePath, *, truth: Any = None, top: int = 1000) -> None:
+    """Write a page with a network's summary, plots, hubs, and a searchable table of edges.
+
+    Parameters
+    ----------
+    truth
+        Known edges, for the accuracy figures and curves.
+    top
+        The edges to list.
+    """
+    from jinja2 import Environment
+
+    check_writable(path)
+    network = load_network(network)
+    parameters, edges = network.parameters, network.edges(top)
+    for_hubs = network.edges(default_top(network))
+    hubs = topology.degrees(for_hubs).head(_HUBS)
+    plots: dict[str, Callable[..., Any]] = {}
+    result = None if truth is None else evaluate(network, truth)
+    if result is not None:
+        named = {parameters.get("method", "network"): result}
+        plots["Precision and recall"] = partial(accuracy.precision_recall, named)
+        plots["ROC"] = partial(accuracy.roc, named)
+    if len(hubs):
+        plots["Degree distribution"] = partial(topology.degree_distribution, network, top=len(for_hubs))
+        plots[f"Best partners of {hubs.index[0]}"] = partial(topology.neighborhood, network, hubs.index[0])
+    if "threshold_curve" in parameters:
+        plots["Automatic threshold"] = partial(fits.threshold_curve, network)
+    if "coefficients" in parameters:
+        plots["Ensemble coefficients"] = partial(fits.coefficients, network)
+
+    summary = {"sources": network.shape[0], "targets": network.shape[1], "directed": network.directed}
+    environment = Environment(autoescape=True)
+    environment.filters["shown"] = _shown
+    page = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8")).render(
+        version=__version__,
+        summary=summary | {name: value for name, value in parameters.items() if name != "threshold_curve"},
+        accuracy=result and result.summary(),
+        images={caption: _image(draw) for caption, draw in plots.items()},
+        hubs=hubs.to_dict(),
+        hub_edges=len(for_hubs),
+        edges=edges.to_dict("split"),
+    )
+    with writing(path) as draft:
+        draft.write_text(page, "utf-8")
