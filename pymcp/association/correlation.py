@@ -62,10 +62,10 @@ class Standardized:
         means, scales = self.means[genes, 0], self.scales[genes, 0]
         for samples in parts:
             part = by_sample[:, samples].tocoo()
-            chunk = np.empty(part.shape[::-1], self.dtype)
-            chunk[:] = -means * scales
-            chunk[part.col, part.row] = (part.data - means[part.row]) * scales[part.row]
-            yield chunk.T
+            chunk = np.empty(part.shape, self.dtype)
+            chunk[:] = (-means * scales)[:, None]
+            chunk[part.row, part.col] = (part.data - means[part.row]) * scales[part.row]
+            yield chunk
 
 
 def correlate(
@@ -84,9 +84,7 @@ def correlate(
     standardized = Standardized(expression, np.float64 if precise else np.float32, runner)
 
     def compute(genes: Genes, columns: slice) -> NDArray[Any]:
-        in_a_row = genes[-1] - genes[0] + 1 == len(genes)  # A slice needs no copy.
-        rows = slice(genes[0], genes[-1] + 1) if in_a_row else genes
-        chunks = zip(standardized.chunks(rows), standardized.chunks(columns), strict=True)
+        chunks = zip(standardized.chunks(genes), standardized.chunks(columns), strict=True)
         products = (left @ right.T for left, right in chunks)
         return finish(sum(products, next(products)))
 

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
 from pymcp.data.network import Network
 from pymcp.messages import InputError, not_found
 
@@ -32,7 +30,7 @@ def table_for(network: Network, tool: str, selection: dict[str, Any]) -> pd.Data
     """List edges best first, and those of an undirected network both ways: these tools need that."""
     import pandas as pd
 
-    if tool not in HANDOFFS:
+    if tool not in (*HANDOFFS, "regulon"):
         raise not_found("hand-off", tool, HANDOFFS)
     edges = network.edges(**selection)
     if tool != "dream":  # The others read a score as a strength, or drop its sign.
@@ -40,12 +38,15 @@ def table_for(network: Network, tool: str, selection: dict[str, Any]) -> pd.Data
         if lowest < 0:
             edges["weight"] -= lowest
         edges = edges[edges["weight"] > 0]
-    weights = edges["weight"].to_numpy()
-    if tool == "decoupler":
-        if "sign" not in edges:
-            raise InputError("decoupler needs signs, which only networks from `infer` have")
-        weights = np.where(edges["sign"] < 0, -weights, weights)
-    ends = edges[["source", "target"]].to_numpy()
+    if tool in ("decoupler", "regulon") and "sign" not in edges:
+        raise InputError(f"the {tool} form needs signs, which only inferred networks have")
     if not network.directed:
-        ends, weights = np.hstack([ends, ends[:, ::-1]]).reshape(-1, 2), np.repeat(weights, 2)
-    return pd.DataFrame(dict(zip(HANDOFFS[tool].columns, (*ends.T, weights), strict=True)))
+        reverse = edges.rename(columns={"source": "target", "target": "source"})
+        edges = pd.concat([edges, reverse]).sort_index(kind="stable")
+    edges = edges.reset_index(drop=True)
+    if tool == "regulon":  # What VIPER's own objects hold, for the R package.
+        largest = edges.groupby("source")["weight"].transform("max")
+        return edges[["source", "target"]].assign(tfmode=edges["correlation"], likelihood=edges["weight"] / largest)
+    if tool == "decoupler":
+        edges["weight"] = edges["weight"].mask(edges["sign"] < 0, -edges["weight"])
+    return edges[["source", "target", "weight"]].set_axis(list(HANDOFFS[tool].columns), axis=1)

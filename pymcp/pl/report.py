@@ -63,7 +63,7 @@ def report(network: Any, path: FilePath, *, truth: Any = None, top: int = 1000) 
         plots["Ensemble coefficients"] = partial(fits.coefficients, network)
 
     summary = {"sources": network.shape[0], "targets": network.shape[1], "directed": network.directed}
-    environment = Environment(autoescape=True)
+    environment = Environment(autoescape=True, keep_trailing_newline=True)
     environment.filters["shown"] = _shown
     page = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8")).render(
         version=__version__,

@@ -152,7 +152,9 @@ def run(job: Job, runner: Runner) -> Network:
     if runner.checkpoint is not None and (reused := sum(runner.group.exchange(runner.checkpoint.reused))):
         log.info(f"Took {counted(reused, 'finished tile')} from the checkpoint")
     recorded = pick(options, "normalized", "min_detected", "layer", "use_raw", "missing", "stability", "stability_top", "fdr")
-    parameters = network.parameters | recorded | {"seed": seed, "pymcp_version": __version__}
+    if "known" in options or added.keys() - {"correlation"}:
+        recorded["seed"] = seed
+    parameters = network.parameters | recorded | {"pymcp_version": __version__}
     return replace(network, **added, parameters=parameters)
 
 

@@ -1,0 +1,117 @@
+"""Running a call for R.
+
+The call runs on a thread of its own while R polls it. So R alone prints, raises conditions and
+notices Ctrl-C, and Python never calls into R, which is safe on no reticulate version.
+"""
+
+import ctypes
+import json
+import logging
+import queue
+import re
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.execution import progress
+from pymcp.messages import InputError, log
+from pymcp.r import functions
+from pymcp.r.messages import decode, encode
+from pymcp.version import __version__ as __version__
+
+_R_TYPES = {"double": np.float64, "integer": np.int32, "raw": np.uint8}
+_R_NAMES = {"genes": "subset.row"}
+
+
+def respell(message: str) -> str:
+    """Write the options in a message as R's arguments."""
+
+    def as_argument(match: re.Match[str]) -> str:
+        name = _R_NAMES.get(match[1], match[1].replace("_", "."))
+        return f"`{name} = {match[2]}`" if match[2] else f"`{name}`"
+
+    return re.sub(r"`(\w+)(?:=([^`]*))?`", as_argument, message)
+
+
+class Call(logging.Handler):
+    """One call. R sends buffers with `put`, starts it, and takes its events with `poll`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.events: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
+        self.replies: queue.SimpleQueue[str] = queue.SimpleQueue()
+        self.incoming: list[bytearray] = []
+        self.outgoing: list[NDArray[Any]] = []
+        self.thread: threading.Thread | None = None
+        self.waits_for_r = False
+
+    def new_buffer(self) -> int:
+        self.incoming.append(bytearray())
+        return len(self.incoming) - 1
+
+    def put(self, piece: bytearray) -> None:
+        self.incoming[-1] += piece
+
+    def take(self, buffer: float, kind: str, start: float, stop: float) -> bytearray:
+        piece = self.outgoing[int(buffer)][int(start) : int(stop)]
+        return bytearray(np.ascontiguousarray(piece, _R_TYPES[kind]).data)
+
+    def start(self, name: str, arguments: str, shows_progress: bool) -> None:
+        log.addHandler(self)
+        self.thread = threading.Thread(target=self._run, args=(name, arguments, shows_progress), daemon=True)
+        self.thread.start()
+
+    def poll(self) -> str:
+        """Give the next event, or an idle one after a moment."""
+        try:
+            return json.dumps(self.events.get(timeout=0.1))
+        except queue.Empty:
+            return '{"kind": "idle"}'
+
+    def reply(self, value: str) -> None:
+        self.replies.put(value)
+
+    def finish(self, interrupted: bool) -> None:
+        """End the call. An interrupted one stops after the tiles that are under way."""
+        log.removeHandler(self)
+        if self.thread is not None:
+            if interrupted and self.thread.is_alive():
+                thread, error = ctypes.c_ulong(self.thread.ident or 0), ctypes.py_object(KeyboardInterrupt)
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, error)
+                self.replies.put("null")
+            self.thread.join(0.5)
+        self.incoming, self.outgoing = [], []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not self.waits_for_r:  # Else the record is from a call that the R function made.
+            kind = "warning" if record.levelno >= logging.WARNING else "message"
+            self.events.put({"kind": kind, "text": respell(record.getMessage())})
+
+    def _call_r(self, index: int, data: Any) -> Any:
+        from pymcp.io.expression import read_expression
+
+        value, self.outgoing = encode(read_expression(data))
+        self.incoming, self.waits_for_r = [], True
+        self.events.put({"kind": "call", "index": index, "value": value})
+        try:
+            return decode(self.replies.get(), self.incoming, None)
+        finally:
+            self.waits_for_r = False
+
+    def _run(self, name: str, arguments: str, shows_progress: bool) -> None:
+        if shows_progress:
+            progress.display.set(lambda line: self.events.put({"kind": "progress", "text": line}))
+        try:
+            given = decode(arguments, self.incoming, self._call_r)
+            self.incoming = []
+            value, self.outgoing = encode(functions.find(name)(**given))
+            self.events.put({"kind": "result", "value": value})
+        except InputError as error:
+            self.events.put({"kind": "error", "text": respell(str(error))})
+        except BaseException as error:
+            text = f"{type(error).__name__}: {error}"
+            if unknown := re.search(r"unexpected keyword argument '(\w+)'", text):
+                text = respell(f"unused argument `{unknown[1]}`")
+            self.events.put({"kind": "error", "text": text})

@@ -1,0 +1,117 @@
+"""Values between R and Python: JSON, in which an object with a ``$`` key stands for a richer type.
+
+Numeric arrays travel beside the JSON as numbered buffers, in R's column-major order.
+"""
+
+import json
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.data.expression import Expression, as_gene_rows
+from pymcp.data.matrices import network_from_matrix
+from pymcp.data.names import as_names
+from pymcp.data.network import LAYERS, Network
+from pymcp.data.truth import Truth
+from pymcp.io.network_h5 import to_json
+
+
+def _whole_where_possible(text: str) -> float:
+    """R has no separate way to write a whole number."""
+    return int(number) if (number := float(text)).is_integer() else number
+
+
+def decode(text: str, buffers: list[bytearray], call_r: Any) -> Any:
+    def build(value: dict[str, Any]) -> Any:
+        match value.get("$"):
+            case None:
+                return value
+            case "array":
+                flat = np.frombuffer(buffers[value["buffer"]], value["dtype"])
+                return flat.reshape(value["shape"], order="F")
+            case "sparse":
+                from scipy import sparse
+
+                return sparse.csc_array((value["x"], value["i"], value["p"]), shape=value["shape"])
+            case "expression":
+                names = as_names(value["genes"]), as_names(value["samples"])
+                return Expression(as_gene_rows(value["values"]), *names)
+            case "network":
+                return _network(value)
+            case "function":
+                return lambda data: call_r(value["index"], data)
+        import pandas as pd
+
+        if value["$"] == "matrix":
+            return pd.DataFrame(value["values"], value["rows"], value["columns"], copy=False)
+        return pd.DataFrame(value["columns"])
+
+    return json.loads(text, object_hook=build, parse_float=_whole_where_possible)
+
+
+def _network(value: dict[str, Any]) -> Network:
+    names = as_names(value["rows"]), as_names(value["columns"])
+    given = network_from_matrix(value["scores"], *names, value["dtype"])
+    if "parameters" not in value:
+        return given
+    layers = {name: layer.reshape(given.shape) for name, layer in value["layers"].items()}
+    fields = layers | {"parameters": json.loads(value["parameters"]), "fdr_curve": value.get("curve")}
+    return Network(given.scores, *names, given.directed or value["directed"], **fields)
+
+
+def encode(result: Any) -> tuple[str, list[NDArray[Any]]]:
+    buffers: list[NDArray[Any]] = []
+
+    def array(values: NDArray[Any], kind: str) -> dict[str, Any]:
+        buffers.append(values.T.reshape(-1))
+        return {"$": "array", "kind": kind, "shape": values.shape, "buffer": len(buffers) - 1}
+
+    def describe(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if isinstance(value, float) and not math.isfinite(value):
+            return None
+        if isinstance(value, dict):
+            return {"$": "list", "names": list(value), "values": [describe(v) for v in value.values()]}
+        if isinstance(value, list | tuple):
+            return describe(np.array(value, object if all(isinstance(v, str) for v in value) else float))
+        if isinstance(value, np.ndarray):
+            if value.dtype == object:  # A long column of names repeats few of them.
+                levels: dict[str, int] = {}
+                codes = [levels.setdefault(name, len(levels) + 1) for name in value.tolist()]
+                return {"$": "text", "levels": list(levels), "codes": describe(np.array(codes, np.int32))}
+            return array(value, "double" if value.dtype.kind == "f" else "integer")
+        if isinstance(value, Network):
+            layers = {name: getattr(value, name) for name in LAYERS if getattr(value, name) is not None}
+            return {
+                "$": "network",
+                # A symmetric matrix is its own transpose, which saves reordering it.
+                "scores": matrix(value.scores if value.directed else value.scores.T, value.sources, value.targets),
+                "directed": value.directed,
+                "parameters": to_json(value.parameters),
+                "curve": describe(value.fdr_curve),
+                # R only keeps these, so they stay as compact as they are here.
+                "layers": {
+                    name: array(layer.reshape(-1).view(np.uint8), "raw") | {"dtype": layer.dtype.name}
+                    for name, layer in layers.items()
+                },
+            }
+        if isinstance(value, Expression):
+            if not value.is_sparse:
+                return matrix(value.by_gene, value.genes, value.samples)
+            by_sample = value.by_gene.tocsc()
+            parts = {"x": by_sample.data, "i": by_sample.indices, "p": by_sample.indptr}
+            return {"$": "sparse", "parts": describe(parts | {"rows": value.genes, "columns": value.samples})}
+        if isinstance(value, Truth):
+            ends = {"regulator": value.genes[value.regulators], "target": value.genes[value.targets]}
+            return {"$": "frame", "columns": describe(ends | {"label": value.labels})}
+        if hasattr(value, "columns"):
+            return {"$": "frame", "columns": describe({name: column.to_numpy() for name, column in value.items()})}
+        return value
+
+    def matrix(values: NDArray[Any], rows: Any, columns: Any) -> dict[str, Any]:
+        return {"$": "matrix", "parts": describe({"values": values, "rows": rows, "columns": columns})}
+
+    return json.dumps(describe(result)), buffers

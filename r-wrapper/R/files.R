@@ -1,0 +1,59 @@
+#' Read and write files
+#'
+#' `readExpression` reads h5ad, 10x, loom, HDF5, GCT, GEO, `.exp`, Excel and text tables.
+#' `readNetwork` reads a network file, a matrix or an edge table, and `readTruth` known edges.
+#' `writeNetwork` writes a file whole or not at all. `writeReport` writes an offline HTML page.
+#'
+#' @inheritParams networkEdges
+#' @param path A file.
+#' @param genes.in `"rows"` or `"columns"`. By default rows, but the variables of an `.h5ad`.
+#' @param layer The layer, sheet or genome, where a file has several.
+#' @param use.raw Read an `.h5ad`'s `raw`.
+#' @param missing `"error"` (default), `"drop_genes"`, `"drop_samples"` or `"impute"`.
+#' @param decimal `"."` or `","`, for text whose decimal mark is ambiguous.
+#' @return `readExpression`: a matrix of genes by samples, sparse if the file is. `readNetwork`: a
+#'   matrix. `readTruth`: a data frame. The writers: `path`, invisibly.
+#' @examplesIf nzchar(Sys.getenv("PYMCP_EXAMPLES")) || interactive()
+#' network <- inferNetwork(simulateExpression(n.genes = 30)$expression)
+#' path <- writeNetwork(network, tempfile(fileext = ".h5"))
+#' identical(readNetwork(path), network)
+#' @export
+readExpression <- function(path, genes.in = NULL, layer = NULL, use.raw = NULL, missing = NULL,
+                           decimal = NULL) {
+  arguments <- .arguments()
+  .python("read_expression", c(list(data = .path(path)), arguments[-1]))
+}
+
+#' @rdname readExpression
+#' @param directed For an edge table: whether an edge runs one way only.
+#' @export
+readNetwork <- function(path, directed = NULL) {
+  .python("read_network", list(path = .path(path), directed = directed))
+}
+
+#' @rdname readExpression
+#' @param truth Known edges; see [evaluateNetwork()].
+#' @param minus.one What the label -1 means beside 0: `"unknown"` or `"edge"`.
+#' @export
+readTruth <- function(truth, minus.one = NULL) {
+  .python("read_truth", list(truth = .asTruth(truth), minus.one = minus.one))
+}
+
+#' @rdname readExpression
+#' @param format By default the suffix decides: `.h5` is the whole network, `.tsv`, `.csv` and
+#'   `.xlsx` are edge tables, `.graphml` and `.sif` graphs. Others are `"matrix"`, `"relations"`,
+#'   `"pyscenic"`, `"decoupler"`, `"viper"`, `"dream"` and `"beeline"`.
+#' @param ... The choice of edges, as in [networkEdges()].
+#' @export
+writeNetwork <- function(network, path, format = NULL, ...) {
+  .fromWeights("write", list(network = network, path = path.expand(path), format = format, ...))
+  invisible(path)
+}
+
+#' @rdname readExpression
+#' @export
+writeReport <- function(network, path, truth = NULL, top = NULL) {
+  arguments <- list(network = network, path = path.expand(path), truth = .asTruth(truth), top = top)
+  .fromWeights("report", arguments)
+  invisible(path)
+}

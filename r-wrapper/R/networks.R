@@ -1,0 +1,114 @@
+#' A network's edges
+#'
+#' `networkEdges` lists edges best first: an undirected pair once, and a self-pair never.
+#' `explainEdge` finds a pair's strongest indirect path and its bottleneck. `differentialEdges`
+#' lists the edges that only one of two networks has. `networkParameters` says how one was made.
+#'
+#' @param network,first,second A matrix of scores, or the path of a network file.
+#' @param top Keep this many edges.
+#' @param top.per.regulator Keep this many for each regulator.
+#' @param min.weight Keep scores of at least this.
+#' @param fdr Keep edges whose direct association has at most this false discovery rate.
+#' @return `networkEdges`: a data frame of `source`, `target`, `weight` (the score) and, as far as
+#'   the network has them, `direct`, `correlation`, `sign`, `fdr` and `stability`.
+#'   `differentialEdges`: a data frame. The others: a list.
+#' @examplesIf nzchar(Sys.getenv("PYMCP_EXAMPLES")) || interactive()
+#' network <- inferNetwork(simulateExpression(n.genes = 30)$expression, method = "mcp")
+#' edges <- networkEdges(network, top = 5)
+#' explainEdge(network, edges$source[1], edges$target[1])$path
+#' @export
+networkEdges <- function(network, top = NULL, top.per.regulator = NULL, min.weight = NULL,
+                         fdr = NULL) {
+  arguments <- .arguments()
+  .fromWeights("edges", arguments)
+}
+
+#' @rdname networkEdges
+#' @param source,target Two genes.
+#' @param path.length By default the network's own.
+#' @export
+explainEdge <- function(network, source, target, path.length = NULL) {
+  arguments <- .arguments()
+  .fromWeights("explain", arguments)
+}
+
+#' @rdname networkEdges
+#' @export
+differentialEdges <- function(first, second, top = NULL, fdr = NULL) {
+  networks <- list(first = .asNetwork(first), second = .asNetwork(second))
+  .dotted(.python("differential_edges", c(networks, list(top = top, fdr = fdr))))
+}
+
+#' @rdname networkEdges
+#' @export
+networkParameters <- function(network) {
+  if (.isPath(network)) network <- readNetwork(network)
+  details <- .details(network)
+  if (is.null(details)) list() else .parameters(details)
+}
+
+.parameters <- function(details) {
+  text <- gsub(": NaN", ": null", details$parameters, fixed = TRUE)
+  .dotted(jsonlite::parse_json(text, simplifyVector = TRUE))
+}
+
+#' @method print pymcpDetails
+#' @export
+print.pymcpDetails <- function(x, ...) {
+  cat("<", .parameters(x)$method, " network; see networkEdges() and networkParameters()>\n", sep = "")
+  invisible(x)
+}
+
+#' Pass a network to other packages
+#'
+#' `addNetwork` stores edges in a `SingleCellExperiment`'s `rowPair`, the score first and an
+#' undirected pair once. `asIgraph` makes a graph, and `asRegulon` a regulon for VIPER.
+#'
+#' @param network A matrix of scores, or the path of a network file. For `addNetwork`, also a data
+#'   frame from [inferEdges()].
+#' @param x A `SingleCellExperiment`.
+#' @param name The name of the `rowPair`.
+#' @param ... The choice of edges, as in [networkEdges()].
+#' @return `addNetwork`: `x`. `asIgraph`: a graph. `asRegulon`: for each regulator, its targets'
+#'   `tfmode` (the correlation) and `likelihood` (the score over that regulator's largest).
+#' @examplesIf nzchar(Sys.getenv("PYMCP_EXAMPLES")) || interactive()
+#' data <- simulateExpression(n.genes = 50, n.samples = 200)
+#' network <- inferNetwork(data$expression, regulators = data$regulators)
+#' str(asRegulon(network, top.per.regulator = 5)[[1]])
+#' @export
+addNetwork <- function(x, network, name = "mcp", ...) {
+  if (!methods::is(x, "SingleCellExperiment")) {
+    .fail("`x` must be a SingleCellExperiment, not ", class(x)[1])
+  }
+  isTable <- is.data.frame(network) && identical(names(network)[1:2], c("source", "target"))
+  if (isTable && ...length()) .fail("edges are chosen from a matrix, not from a data frame")
+  edges <- if (isTable) network else networkEdges(network, ...)
+  genes <- make.unique(.axisNames(x, 1), sep = "-")
+  absent <- setdiff(c(edges$source, edges$target), genes)
+  if (length(absent)) {
+    .fail("`x` lacks ", length(absent), " of the network's genes, such as '", absent[1], "'")
+  }
+  hits <- S4Vectors::SelfHits(match(edges$source, genes), match(edges$target, genes), nrow(x))
+  S4Vectors::mcols(hits) <- S4Vectors::DataFrame(edges[-(1:2)])
+  SingleCellExperiment::rowPair(x, name) <- hits
+  x
+}
+
+#' @rdname addNetwork
+#' @export
+asIgraph <- function(network, ...) {
+  if (.isPath(network)) network <- readNetwork(network)
+  directed <- .fromWeights("is_directed", list(network = network))
+  igraph::graph_from_data_frame(networkEdges(network, ...), directed = directed)
+}
+
+#' @rdname addNetwork
+#' @export
+asRegulon <- function(network, ...) {
+  edges <- .fromWeights("edges_for", list(network = network, format = "regulon", ...))
+  byRegulator <- split(edges, factor(edges$source, unique(edges$source)))
+  regulon <- lapply(byRegulator, function(own) {
+    list(tfmode = stats::setNames(own$tfmode, own$target), likelihood = own$likelihood)
+  })
+  structure(regulon, class = "regulon")
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(pymcp)
+
+test_check("pymcp")

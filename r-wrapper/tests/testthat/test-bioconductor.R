@@ -1,0 +1,23 @@
+test_that("Bioconductor's objects give the matrix's network", {
+  expected <- quietly(expression)
+  assays <- list(counts = round(expression), logcounts = Matrix::Matrix(expression, sparse = TRUE))
+  sce <- SingleCellExperiment::SingleCellExperiment(assays)
+  expect_identical(quietly(sce), expected)
+  expect_identical(quietly(sce, assay.type = "counts"), quietly(round(expression)))
+  expect_identical(quietly(SummarizedExperiment::SummarizedExperiment(list(expression))), expected)
+  expect_identical(quietly(Biobase::ExpressionSet(expression)), expected)
+  expect_error(quietly(sce, assay.type = "tpm"), "`assay.type` must be one of 'counts', 'logcounts'")
+  sce$type <- factor(rep(c("x", "y"), 40))
+  expect_named(inferByGroup(sce, "type", verbose = FALSE), c("x", "y"))
+})
+
+test_that("addNetwork fills rowPair, score first", {
+  sce <- SingleCellExperiment::SingleCellExperiment(list(logcounts = expression))
+  network <- quietly(sce, regulators = simulated$regulators)
+  sce <- addNetwork(sce[30:1, ], network, name = "own", top = 12)
+  hits <- SingleCellExperiment::rowPair(sce, "own")
+  ends <- cbind(rownames(sce)[S4Vectors::from(hits)], rownames(sce)[S4Vectors::to(hits)])
+  expect_length(hits, 12)
+  expect_identical(S4Vectors::mcols(hits)[[1]], network[ends])
+  expect_error(addNetwork(sce[1:5, ], network), "`x` lacks 25 of the network's genes")
+})
