@@ -57,6 +57,11 @@ def choose_depth(ranking: Ranking, trees: Trees, sources: Genes) -> int:
 
 def adaptive_mi(expression: Expression, sources: Genes, runner: Runner) -> Matrix:
     ranking, n_genes, deepest = rank_genes(expression, runner), expression.n_genes, _DEPTHS[-1]
+    if runner.gpu is not None:
+        from pymcp.gpu.adaptive import AdaptiveTiles
+
+        tiles = AdaptiveTiles(runner.gpu, ranking)
+        return fill_pairs("Mutual information", sources, n_genes, tiles.shape, tiles, runner)
     edges = runner.storage.array((n_genes, (1 << deepest) + 1), np.int64)
     shares, log_widths = runner.storage.array((2, n_genes, 2 << deepest), np.float64)
     trees = Trees(edges, shares, log_widths, *exact_logarithms(expression.n_samples), deepest)

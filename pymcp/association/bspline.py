@@ -38,6 +38,11 @@ def bspline_mi(
     expression: Expression, sources: Genes, runner: Runner, bins: int, order: int
 ) -> Matrix:
     splines = spline_weights(expression, bins, order, runner)
+    if runner.gpu is not None:
+        from pymcp.gpu.bspline import SplineTiles
+
+        tiles = SplineTiles(runner.gpu, splines)
+        return fill_pairs("Mutual information", sources, expression.n_genes, tiles.shape, tiles, runner)
 
     def compute(partners: Genes, genes: slice) -> Matrix:
         slab = aligned_zeros((expression.n_samples, LANES), np.float32)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pymcp.association.pairwise import Genes, fill_pairs
+from pymcp.association.pairwise import Genes, PairBlock, fill_pairs
 from pymcp.data.bands import split
 from pymcp.data.expression import Expression
 from pymcp.execution.runner import Runner
@@ -67,6 +67,11 @@ class Standardized:
             chunk[part.row, part.col] = (part.data - means[part.row]) * scales[part.row]
             yield chunk
 
+    def multiply(self, sources: Genes, targets: slice) -> NDArray[Any]:
+        chunks = zip(self.chunks(sources), self.chunks(targets), strict=True)
+        products = (left @ right.T for left, right in chunks)
+        return sum(products, next(products))
+
 
 def correlate(
     expression: Expression,
@@ -83,9 +88,15 @@ def correlate(
     """
     standardized = Standardized(expression, np.float64 if precise else np.float32, runner)
 
-    def compute(genes: Genes, columns: slice) -> NDArray[Any]:
-        chunks = zip(standardized.chunks(genes), standardized.chunks(columns), strict=True)
-        products = (left @ right.T for left, right in chunks)
-        return finish(sum(products, next(products)))
+    multiply: PairBlock = standardized.multiply
+    shape = _TILE
+    if runner.gpu is not None:
+        from pymcp.gpu.products import ProductTiles
 
-    return fill_pairs("Correlations", sources, expression.n_genes, _TILE, compute, runner, dtype)
+        multiply = ProductTiles(runner.gpu, standardized.chunks, 8 * expression.n_samples)
+        shape = ProductTiles.shape
+
+    def compute(genes: Genes, columns: slice) -> NDArray[Any]:
+        return finish(multiply(genes, columns))
+
+    return fill_pairs("Correlations", sources, expression.n_genes, shape, compute, runner, dtype)

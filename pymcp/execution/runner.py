@@ -6,7 +6,8 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import Any, TypedDict, TypeVar
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 from numpy.typing import NDArray
 
@@ -19,6 +20,9 @@ from pymcp.execution.storage import Storage
 from pymcp.data.tiles import Tile
 from pymcp.messages import at_least, lowest_level
 from pymcp.options import check_options
+
+if TYPE_CHECKING:
+    from pymcp.gpu.runtime import Gpu
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -66,7 +70,9 @@ class Runner:
         self.threads = int(threads or max(1, min(len(own), on_node // group.node_size)))
         self.storage = Storage(group, memory, self.threads)
         self.checkpoint: Checkpoint | None = None
-        self.gpu: Any = None
+        self.gpu: Gpu | None = None
+        if device == "cuda":
+            self.gpu = import_module("pymcp.gpu.runtime").Gpu(group.node_rank)
         self._stages = 0
 
     def keep_in(self, checkpoint: Checkpoint) -> None:

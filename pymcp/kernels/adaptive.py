@@ -72,12 +72,15 @@ def new_panel(trees: Trees, partners: NDArray[np.int64], n_samples: int) -> Pane
         lanes[:, : len(partners)] = values[partners].T
         return lanes
 
+    # A spare lane has all samples in its first bin. Its counts must be sound: they index a table.
+    edges = by_lane(trees.edges, count)
+    edges[1:, len(partners) :] = n_samples
     return Panel(
         genes=np.resize(partners, PARTNERS),
         ranks=np.empty((len(partners), n_samples), np.uint32),
         bins=aligned_zeros((n_samples, PARTNERS), np.uint8),
         planes=aligned_zeros((n_bins // BINS_PER_PLANE, n_samples, 64), np.uint8),
-        edges=by_lane(trees.edges, count),
+        edges=edges,
         inverse_shares=by_lane(trees.inverse_shares[:, : 2 * n_bins], np.float64),
         log_widths=by_lane(trees.log_widths[:, : 2 * n_bins], np.float64),
         table=aligned_zeros((n_bins + 1, n_bins + 1, PARTNERS), count),

@@ -18,7 +18,8 @@ from pymcp.kernels.simd import convert, load, multiply_add, select, splat, store
 # Three sums and a row of the panel must fit in the registers.
 LANES = 64 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 32
 AT_ONCE = 3  # Weights are stored, and summed, in threes.
-_MOST_PER_SUM = 512  # Single precision holds for this many terms; double takes over from there.
+MOST_PER_SUM = 512  # Single precision holds for this many terms; double takes over from there.
+EMPTY = 1e-12  # A bin with no more weight than this adds nothing.
 
 
 class Splines(NamedTuple):
@@ -140,9 +141,9 @@ def _sum_jointly(splines: Splines, gene: int, slab: Any, joint: Any) -> None:
     bounds, weights = splines.bounds[gene], splines.weights
     for group in range(len(bounds) - 1):
         for index in range(0, weights.shape[1], AT_ONCE):
-            for start in range(bounds[group], bounds[group + 1], _MOST_PER_SUM):
+            for start in range(bounds[group], bounds[group + 1], MOST_PER_SUM):
                 first = second = third = splat(np.float32(0), LANES)
-                stop = min(start + _MOST_PER_SUM, bounds[group + 1])
+                stop = min(start + MOST_PER_SUM, bounds[group + 1])
                 for entry in range(np.uint64(start), np.uint64(stop)):
                     row = load(slab, np.int64(splines.samples[entry]) * LANES, LANES)
                     first = multiply_add(row, weights[entry, np.uint64(index)], first)
@@ -168,7 +169,7 @@ def bspline_tile(
     for partner_bin in range(n_bins):
         _fill_slab(splines, partners, partner_bin, slab)
         totals = load(partner_totals, partner_bin * LANES, LANES)
-        scale = select(totals > 1e-12, splat(float(splines.n_samples), LANES) / totals, 0.0)
+        scale = select(totals > EMPTY, splat(float(splines.n_samples), LANES) / totals, 0.0)
         for row in range(len(out)):
             gene = first_gene + row
             _sum_jointly(splines, gene, slab, joint)
@@ -177,7 +178,7 @@ def bspline_tile(
                 among_zeros -= load(joint, gene_bin * LANES, LANES)
             bits = splat(np.float32(0), LANES)
             for gene_bin in range(n_bins):
-                if splines.totals[gene, gene_bin] > 1e-12:
+                if splines.totals[gene, gene_bin] > EMPTY:
                     cells = load(joint, gene_bin * LANES, LANES)
                     cells = multiply_add(among_zeros, splines.zero_weights[gene, gene_bin], cells)
                     ratios = convert(cells * scale * (1 / splines.totals[gene, gene_bin]), np.float32)

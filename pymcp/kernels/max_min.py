@@ -14,13 +14,13 @@ from pymcp.kernels.compiler import helper, kernel
 from pymcp.kernels.simd import load, lowest_bit, maximum, minimum, prefetch, splat, store, to_bits
 
 PANEL = 32
-_STEPS_PER_CHECK = 8
+STEPS_PER_CHECK = 8
 
 
 def head_length(n_columns: int) -> int:
     """Say how much of each row to sort. Walks over random weights take about 2√n steps."""
     wanted = min(n_columns, 12 * math.isqrt(n_columns) + 64)
-    return -(-wanted // _STEPS_PER_CHECK) * _STEPS_PER_CHECK
+    return -(-wanted // STEPS_PER_CHECK) * STEPS_PER_CHECK
 
 
 def sort_heads(weights: NDArray[np.float32]) -> NDArray[np.uint64]:
@@ -85,9 +85,9 @@ def max_min_panel(
             prefetch(head_columns, upcoming * width + 16 * line)
         columns, values = head_columns[walker], head_weights[walker]
         best = splat(np.float32(0), PANEL)
-        for start in range(0, width, 2 * _STEPS_PER_CHECK):
+        for start in range(0, width, 2 * STEPS_PER_CHECK):
             prefetch(columns, start + 128)
-            for step in range(_STEPS_PER_CHECK):
+            for step in range(STEPS_PER_CHECK):
                 entry = np.uint64(start + 2 * step)
                 weight = values[entry + np.uint64(1)]
                 through = load(panel, np.int64(columns[entry]) * PANEL, PANEL)

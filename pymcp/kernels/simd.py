@@ -2,7 +2,8 @@
 
 Vectors support ``+ - * / & | ^ << >>`` and comparisons, lane by lane; a scalar on the right is
 repeated in every lane. Lanes are unsigned integers, floats or booleans. Offsets count elements
-from the start of a contiguous array, whatever its shape, and are never checked.
+from the start of a contiguous array, whatever its shape. They are checked only under
+NUMBA_BOUNDSCHECK=1, as numba's own indices are.
 """
 
 import operator
@@ -112,10 +113,18 @@ minimum = _extreme("<")
 maximum = _extreme(">")
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _element(context: Any, builder: Any, array: Any, offset: Any, lanes: int) -> Any:
+    if context.enable_boundscheck and lanes:
+        for lane in (0, lanes - 1):
+            index = builder.add(offset, offset.type(lane))
+            cgutils.do_boundscheck(context, builder, index, array.nitems)
+    return builder.gep(array.data, [offset])
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, lanes: int) -> Any:
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     offset = context.cast(builder, arguments[1], signature.args[1], types.intp)
-    return builder.gep(array.data, [offset])
+    return _element(context, builder, array, offset, lanes)
 
 
 @_literal_intrinsic
@@ -124,7 +133,7 @@ def load(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
     vector = Vector(array.dtype, lanes.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
+        address = _address(context, builder, signature, arguments, vector.lanes)
         pointer = builder.bitcast(address, context.get_value_type(vector).as_pointer())
         return builder.load(pointer, align=1)
 
@@ -138,7 +147,7 @@ def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
         return None
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments)
+        address = _address(context, builder, signature, arguments, vector.lanes)
         builder.store(arguments[2], builder.bitcast(address, arguments[2].type.as_pointer()), 1)
 
     return types.void(array, offset, vector), emit
@@ -149,7 +158,7 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
     """Start bringing an element into the cache. An offset past the end is harmless."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        address = builder.bitcast(_address(context, builder, signature, arguments, 0), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, _INDEX(0), _INDEX(3), _INDEX(1)])
@@ -163,11 +172,12 @@ def gather(typing: Any, array: Any, offsets: Any) -> Any:
     vector = Vector(array.dtype, offsets.lanes)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
+        table = context.make_array(array)(context, builder, arguments[0])
         result = context.get_value_type(vector)(ir.Undefined)
         for lane in map(_INDEX, range(offsets.lanes)):
             offset = builder.zext(builder.extract_element(arguments[1], lane), cgutils.intp_t)
-            result = builder.insert_element(result, builder.load(builder.gep(data, [offset])), lane)
+            value = builder.load(_element(context, builder, table, offset, 1))
+            result = builder.insert_element(result, value, lane)
         return result
 
     return vector(array, offsets), emit

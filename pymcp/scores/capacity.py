@@ -1,5 +1,6 @@
 """Path capacities: η₁ = W and η₍L+1₎ = W ⊗ η_L, where ⊗ is the max-min product."""
 
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -31,14 +32,33 @@ class MaxMinProduct:
             self.heads[band] = sort_heads(self.steps[band])
 
         runner.sweep("Sorting", bands(self.steps.shape, 1 << 16), sort)
+        self.on_gpu, width = None, PANEL
+        if runner.gpu is not None:
+            from pymcp.gpu import max_min
+
+            self.on_gpu = max_min.MaxMinTiles(runner.gpu, self.steps, self.heads, weights.shape[1])
+            width = max_min.PANEL
         # A gene with few strong weights ends its walks soonest.
-        self.panels = Panels(weights, self.heads[:, min(n_sources, self.heads.shape[1]) // 2], PANEL)
+        self.panels = Panels(weights, self.heads[:, min(n_sources, self.heads.shape[1]) // 2], width)
 
     def apply(self, stage: str, capacities: Matrix, out: Matrix) -> None:
-        """Write the product to ``out``, which may be ``capacities``: a tile reads only itself."""
-        self.runner.fill(stage, out, self.panels.tiles, lambda tile: self._tile(capacities, tile))
+        """Multiply the weights, or the last product, into ``out``.
+
+        That may be ``capacities`` itself, since a tile reads only what it overwrites.
+        """
+        compute = partial(self._tile if self.on_gpu is None else self._gpu_tile, capacities)
+        if self.on_gpu is not None:
+            self.on_gpu.start_product()
+        self.runner.fill(stage, out, self.panels.tiles, compute)
         if self.panels.symmetric:
             take_larger_direction(out, self.runner)
+
+    def _gpu_tile(self, capacities: Matrix, tile: Tile) -> Matrix:
+        assert self.on_gpu is not None
+        panels = self.panels
+        columns = tile.rows if panels.symmetric else np.arange(capacities.shape[1])[tile.columns]
+        result = self.on_gpu(lambda: panels.turned(capacities[tile]), columns, panels.walkers(tile), panels.symmetric)
+        return panels.turned(result)
 
     def _tile(self, capacities: Matrix, tile: Tile) -> Matrix:
         given, n_sources = capacities[tile], len(self.steps)

@@ -1,6 +1,7 @@
 """One order of a CMI network: each linked pair's largest MI given sets of common neighbours."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,23 +73,35 @@ def _list_neighbours(state: State, runner: Runner) -> Neighbours:
 def first_order(state: State, runner: Runner) -> None:
     """Order 1 of the stable sweep, which has the shape of a matrix product."""
     neighbours, values = _list_neighbours(state, runner), state.network.scores
-    panels = Panels(state.network, np.diff(neighbours.offsets), PANEL)
+
+    def on_cpu(walkers: NDArray[np.int64], correlations: Any, gains: Any) -> NDArray[np.float64]:
+        best = aligned_zeros((len(walkers), PANEL), np.float64)
+        best -= 1
+        first_order_panel(neighbours, walkers, neighbours.offsets[walkers], correlations, gains, best)
+        return best
+
+    largest_squares: Callable[..., NDArray[np.float64]] = on_cpu
+    width = PANEL
+    if runner.gpu is not None:
+        from pymcp.gpu import partial
+
+        largest_squares, width = partial.FirstOrderTiles(runner.gpu, neighbours), partial.PANEL
+    panels = Panels(state.network, np.diff(neighbours.offsets), width)
 
     def compute(tile: Tile) -> Matrix:
         linked, old = panels.turned(state.linked[tile]), panels.turned(values[tile])
-        correlations, gains = aligned_zeros((2, len(linked), PANEL), np.float64)
+        correlations, gains = aligned_zeros((2, len(linked), width), np.float64)
         lanes = slice(linked.shape[1])
         correlations[:, lanes] = panels.turned(state.correlations[tile])
         left = 1 - correlations[:, lanes] ** 2
         gains[:, lanes] = 1 / np.where(linked & (left > LEAST_VARIANCE), left, np.nan)
         every_walker = panels.walkers(tile)
         walkers = every_walker[linked.any(axis=1)[every_walker]]
-        best = aligned_zeros((len(walkers), PANEL), np.float64)
-        best -= 1
-        first_order_panel(neighbours, walkers, neighbours.offsets[walkers], correlations, gains, best)
         block = np.zeros(old.shape, np.float32)
         block[every_walker] = old[every_walker]
-        block[walkers] = _updated(old[walkers], np.where(linked[walkers], best[:, lanes], -1))
+        if len(walkers):
+            best = largest_squares(walkers, correlations, gains)[:, lanes]
+            block[walkers] = _updated(old[walkers], np.where(linked[walkers], best, -1))
         return panels.turned(block)
 
     runner.fill("CMI of order 1", values, panels.tiles, compute)

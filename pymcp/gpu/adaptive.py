@@ -1,0 +1,157 @@
+"""Adaptive partitioning MI, with a thread for each pair.
+
+Each gene has a bit set of samples for each interval of its first levels, so a cell's counts are
+sums of popcounts. A deeper cell is counted among the samples of its ancestor at the last level.
+The cuts, the test and the logarithms are the CPU's, and so the results are exactly the CPU's.
+"""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.gpu.runtime import Gpu, Kept, cuda, device_function, gpu_kernel, shared_with_cpu
+from pymcp.kernels import adaptive, ranks
+from pymcp.kernels.adaptive import FOUR_PARTS, TWO_PARTS, exact_logarithms
+from pymcp.kernels.ranks import Ranking
+
+_NODES = 128  # Node 1 is the root, k has children 2k and 2k + 1, and the last half have none.
+_STACK = 3 * 48  # Three cells for each of up to 2·log₂ N levels.
+
+find_cut, inverse_shares = shared_with_cpu(ranks.find_cut), shared_with_cpu(ranks.inverse_shares)
+is_uneven = shared_with_cpu(adaptive.is_uneven)
+
+
+@gpu_kernel
+def prepare_genes(offsets: Any, samples: Any, run_starts: Any, zero_starts: Any, by_sample: Any, sets: Any) -> None:
+    """Write the ranks, samples × genes, and the bit sets, nodes × words × genes."""
+    gene, idle = cuda.grid(2)
+    if gene >= by_sample.shape[1] or idle:
+        return
+    n_samples = by_sample.shape[0]
+    ranking = Ranking(offsets, samples, run_starts, zero_starts, n_samples)
+    for sample in range(n_samples):
+        by_sample[sample, gene] = zero_starts[gene]
+    for entry in range(offsets[gene], offsets[gene + 1]):
+        by_sample[samples[entry], gene] = run_starts[entry]
+    bounds = cuda.local.array((_NODES, 2), np.int64)
+    bounds[1, 0], bounds[1, 1] = 0, n_samples
+    for node in range(1, _NODES):
+        low, high = bounds[node, 0], bounds[node, 1]
+        if node < _NODES // 2:
+            cut = find_cut(ranking, gene, low, high)
+            bounds[2 * node, 0], bounds[2 * node, 1] = low, cut
+            bounds[2 * node + 1, 0], bounds[2 * node + 1, 1] = cut, high
+        for word in range(sets.shape[1]):
+            bits = 0
+            for sample in range(32 * word, min(32 * word + 32, n_samples)):
+                if low <= by_sample[sample, gene] < high:
+                    bits |= 1 << (sample & 31)
+            sets[node, word, gene] = bits
+
+
+@device_function
+def _count_by_sets(x_sets: Any, y_sets: Any, x: int, y: int, x_node: int, y_node: int) -> Any:
+    both = x_only = y_only = 0
+    for word in range(x_sets.shape[1]):
+        x_first, y_first = x_sets[2 * x_node, word, x], y_sets[2 * y_node, word, y]
+        both += cuda.popc(x_first & y_first)
+        x_only += cuda.popc(x_first & y_sets[2 * y_node + 1, word, y])
+        y_only += cuda.popc(x_sets[2 * x_node + 1, word, x] & y_first)
+    return both, x_only, y_only
+
+
+@device_function
+def _count_by_ranks(xs: Any, ys: Any, x: int, y: int, nodes: Any, x_cuts: Any, y_cuts: Any) -> Any:
+    both = x_only = y_only = 0
+    for word in range(xs[1].shape[1]):
+        bits = np.int64(xs[1][nodes[0], word, x] & ys[1][nodes[1], word, y])
+        while bits:
+            sample = 32 * word + cuda.popc((bits & -bits) - 1)
+            bits &= bits - 1
+            x_rank, y_rank = xs[0][sample, x], ys[0][sample, y]
+            if x_cuts[0] <= x_rank < x_cuts[2] and y_cuts[0] <= y_rank < y_cuts[2]:
+                both += x_rank < x_cuts[1] and y_rank < y_cuts[1]
+                x_only += x_rank < x_cuts[1] and y_rank >= y_cuts[1]
+                y_only += x_rank >= x_cuts[1] and y_rank < y_cuts[1]
+    return both, x_only, y_only
+
+
+@gpu_kernel
+def adaptive_pairs(x_genes: Any, y_genes: Any, log2: Any, rounding: float, out: Any) -> None:
+    """Each of the two is a ranking's four arrays, then what `prepare_genes` made, then the genes' numbers."""
+    y, x = cuda.grid(2)
+    if x >= out.shape[0] or y >= out.shape[1]:
+        return
+    n_samples = len(log2) - 1
+    x_ranking = Ranking(x_genes[0], x_genes[1], x_genes[2], x_genes[3], n_samples)
+    y_ranking = Ranking(y_genes[0], y_genes[1], y_genes[2], y_genes[3], n_samples)
+    stack = cuda.local.array((_STACK, 7), np.int32)
+    count, x_node, y_node, x_low, x_high, y_low, y_high = n_samples, 1, 1, 0, n_samples, 0, n_samples
+    total, waiting, is_root = 0.0, 0, True
+    while x_genes[6][x] != y_genes[6][y]:
+        uneven, deep = False, x_node >= _NODES // 2
+        if count > 2:
+            x_cut, y_cut = find_cut(x_ranking, x, x_low, x_high), find_cut(y_ranking, y, y_low, y_high)
+            if deep:
+                both, x_only, y_only = _count_by_ranks(
+                    (x_genes[4], x_genes[5]), (y_genes[4], y_genes[5]), x, y, (x_node, y_node),
+                    (x_low, x_cut, x_high), (y_low, y_cut, y_high),
+                )
+            else:
+                both, x_only, y_only = _count_by_sets(x_genes[5], y_genes[5], x, y, x_node, y_node)
+            parts = np.int64(both), np.int64(x_only), np.int64(y_only), np.int64(count - both - x_only - y_only)
+            critical = FOUR_PARTS if x_cut < x_high and y_cut < y_high else TWO_PARTS
+            x_shares, y_shares = inverse_shares(x_low, x_cut, x_high), inverse_shares(y_low, y_cut, y_high)
+            uneven = is_root or is_uneven(parts, count, x_shares, y_shares, critical)
+        if uneven:
+            for part in range(4):
+                if parts[part]:
+                    x_side, y_side = part >> 1, part & 1
+                    stack[waiting, 0] = parts[part]
+                    stack[waiting, 1] = x_node if deep else 2 * x_node + x_side
+                    stack[waiting, 2] = y_node if deep else 2 * y_node + y_side
+                    stack[waiting, 3], stack[waiting, 4] = (x_cut, x_high) if x_side else (x_low, x_cut)
+                    stack[waiting, 5], stack[waiting, 6] = (y_cut, y_high) if y_side else (y_low, y_cut)
+                    waiting += 1
+        else:
+            total += count * (log2[count] - log2[x_high - x_low] - log2[y_high - y_low])
+        if waiting == 0:
+            break
+        waiting, is_root = waiting - 1, False
+        count, x_node, y_node = np.int64(stack[waiting, 0]), np.int64(stack[waiting, 1]), np.int64(stack[waiting, 2])
+        x_low, x_high = np.int64(stack[waiting, 3]), np.int64(stack[waiting, 4])
+        y_low, y_high = np.int64(stack[waiting, 5]), np.int64(stack[waiting, 6])
+    bits = total / n_samples + log2[n_samples]
+    out[x, y] = bits if bits > 2 * rounding and x_genes[6][x] != y_genes[6][y] else 0.0
+
+
+class AdaptiveTiles:
+    def __init__(self, gpu: Gpu, ranking: Ranking) -> None:
+        self.gpu, self.ranking, self.kept = gpu, ranking, Kept(gpu)
+        self.log2, self.rounding = exact_logarithms(ranking.n_samples)
+        side = int(np.clip(2**24 // ranking.n_samples, 32, 2048))  # Under 1 GB for a tile's genes.
+        self.shape = side, side
+
+    def _prepare(self, genes: NDArray[np.int64]) -> tuple[Any, ...]:
+        ranking, gpu, n_samples = self.ranking, self.gpu, self.ranking.n_samples
+        pieces = [slice(*ranking.offsets[gene : gene + 2]) for gene in genes]
+        offsets = np.cumsum([0, *(piece.stop - piece.start for piece in pieces)])
+        entries = (np.concatenate([array[piece] for piece in pieces]) for array in (ranking.samples, ranking.run_starts))
+        arrays = tuple(map(gpu.upload, (offsets, *entries, ranking.zero_starts[genes])))
+        by_sample = gpu.empty((n_samples, len(genes)), np.uint32)
+        sets = gpu.empty((_NODES, -(-n_samples // 32), len(genes)), np.uint32)
+        gpu.launch(prepare_genes, (len(genes), 1), *arrays, by_sample, sets)
+        return *arrays, by_sample, sets, gpu.upload(genes)
+
+    def __call__(self, sources: NDArray[np.int64], targets: slice) -> Any:
+        with self.gpu.in_use():
+            x, y = (
+                self.kept.get(genes.tobytes(), partial(self._prepare, genes))
+                for genes in (sources, np.arange(targets.start, targets.stop))
+            )
+            log2 = self.kept.get("log2", lambda: self.gpu.upload(self.log2))
+            out = self.gpu.empty((len(sources), targets.stop - targets.start), np.float32)
+            self.gpu.launch(adaptive_pairs, out.shape[::-1], x, y, log2, self.rounding, out)
+            return out.copy_to_host()

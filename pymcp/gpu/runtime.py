@@ -1,0 +1,91 @@
+"""The one place that imports CUDA: choosing a GPU, launching kernels, keeping data on it."""
+
+import threading
+import types
+import warnings
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import cuda as cuda
+
+from pymcp.messages import InputError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+BLOCK = 32, 4  # A warp lies along the first axis, which is the last of every array that it reads.
+
+
+def gpu_kernel(function: Function) -> Any:
+    return cuda.jit(function)
+
+
+def device_function(function: Function) -> Function:
+    return cast(Function, cuda.jit(device=True)(function))
+
+
+def shared_with_cpu(helper: Any) -> Any:
+    """Compile one of the CPU's helpers, and those that it calls, for the GPU."""
+    function = helper.py_func
+    names = dict(function.__globals__)
+    for name in function.__code__.co_names:
+        if hasattr(names.get(name), "py_func"):
+            names[name] = shared_with_cpu(names[name])
+    return device_function(types.FunctionType(function.__code__, names))
+
+
+class Gpu:
+    def __init__(self, rank_on_node: int) -> None:
+        if not cuda.is_available():
+            raise InputError(
+                '`device="cuda"` needs an NVIDIA GPU with its driver, and pymcp\'s \'cuda\' extra, '
+                "but no usable GPU was found"
+            )
+        # A scheduler that shows each rank only its own GPU makes this 0 for all.
+        self.index = rank_on_node % len(cuda.gpus)
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Take the GPU for one tile, while other threads prepare or store theirs."""
+        with self._lock, cuda.gpus[self.index], warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*Grid size")  # Small tiles needn't fill the GPU.
+            yield
+
+    @staticmethod
+    def spare_bytes() -> float:
+        """Give what may be kept, leaving half of the memory for the tile in hand."""
+        free, total = cuda.current_context().get_memory_info()
+        return float(free if np.isinf(total) else free - total / 2)
+
+    @staticmethod
+    def upload(array: Any) -> Any:
+        # CUDA has no empty arrays.
+        filled = array if array.size else np.zeros((1, *array.shape[1:]), array.dtype)
+        return cuda.to_device(np.ascontiguousarray(filled))
+
+    @staticmethod
+    def empty(shape: tuple[int, ...], dtype: Any) -> Any:
+        return cuda.device_array(shape, dtype)
+
+    @staticmethod
+    def launch(kernel: Any, threads: tuple[int, int], *arguments: Any) -> None:
+        """Run a kernel with at least so many threads along each axis."""
+        kernel[tuple(-(-count // size) for count, size in zip(threads, BLOCK, strict=True)), BLOCK](*arguments)
+
+
+class Kept:
+    """A stage's data on the GPU. What there is no room to keep is made again for each tile."""
+
+    def __init__(self, gpu: Gpu) -> None:
+        self.gpu = gpu
+        self.items: dict[Hashable, Any] = {}
+
+    def get(self, key: Hashable, make: Callable[[], Any]) -> Any:
+        if key in self.items:
+            return self.items[key]
+        item = make()
+        if self.gpu.spare_bytes() > 0:
+            self.items[key] = item
+        return item

@@ -1,0 +1,57 @@
+"""The GPU code: run on a GPU if there is one, else in the simulator; and compiled for an H100."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numba
+import pytest
+
+from pymcp.gpu import adaptive, bspline, max_min, partial, products
+from pymcp.gpu.runtime import cuda
+
+Tuple, f4, f8, i8, u4, b1 = numba.types.Tuple, numba.f4, numba.f8, numba.i8, numba.u4, numba.b1
+RANKING = i8[::1], u4[::1], u4[::1], i8[::1]
+GENES = Tuple([*RANKING, u4[:, ::1], u4[:, :, ::1], i8[::1]])
+MATRIX, DOUBLES = f4[:, ::1], f8[:, ::1]
+SPLINES = Tuple([i8[:, ::1], u4[::1], MATRIX, DOUBLES, DOUBLES])
+SIGNATURES = [
+    (adaptive.prepare_genes, (*RANKING, u4[:, ::1], u4[:, :, ::1])),
+    (adaptive.adaptive_pairs, (GENES, GENES, f8[::1], f8, MATRIX)),
+    (bspline.spread_weights, (SPLINES, i8, f4[:, :, ::1])),
+    (bspline.bspline_pairs, (SPLINES, f4[:, :, ::1], DOUBLES, MATRIX)),
+    (products.add_products, (MATRIX, MATRIX, b1, MATRIX)),
+    (products.add_products, (DOUBLES, DOUBLES, b1, DOUBLES)),
+    (max_min.copy_columns, (MATRIX, i8[::1], MATRIX)),
+    (max_min.keep_columns, (MATRIX, i8[::1], b1[::1], b1, MATRIX)),
+    (max_min.column_maxima, (MATRIX, f4[::1])),
+    (max_min.walk, (Tuple([MATRIX, u4[:, ::1], MATRIX]), i8, b1[::1], MATRIX, f4[::1], MATRIX)),
+    (partial.first_order_pairs, (Tuple([i8[::1], u4[::1], f8[::1], f8[::1]]), i8, i8[::1], DOUBLES, DOUBLES, DOUBLES)),
+]
+
+
+def test_results_equal_the_cpus():
+    simulator = {} if cuda.is_available() else {"NUMBA_ENABLE_CUDASIM": "1"}
+    command = [sys.executable, "-m", "pytest", "-q", Path(__file__).with_name("on_device.py")]
+    run = subprocess.run(command, env=os.environ | simulator, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout
+
+
+@pytest.mark.parametrize(("kernel", "types"), SIGNATURES, ids=[k.__name__ for k, _ in SIGNATURES])
+def test_kernels_compile_for_an_h100(kernel, types, monkeypatch):
+    # Device functions are compiled for the GPU in the machine, whatever the kernel is asked for.
+    h100 = SimpleNamespace(compute_capability=(9, 0))
+    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: h100)
+    ptx, _ = cuda.compile_ptx(kernel.py_func, numba.void(*types), cc=(9, 0))
+    assert ".target sm_90" in ptx
+    assert ".entry" in ptx
+
+
+def test_cuda_without_a_gpu_is_an_error(tmp_path):
+    code = "import pymcp; pymcp.mcp([[0, 1], [1, 0]], device='cuda')"
+    environment = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    run = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+    assert "InputError" in run.stderr
+    assert "no usable GPU" in run.stderr
