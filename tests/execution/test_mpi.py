@@ -1,0 +1,95 @@
+"""Real runs under mpiexec."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pymcp
+
+MPIEXEC = Path(sys.executable).with_name("mpiexec")
+TWO_NODES = {"MPIR_CVAR_NUM_CLIQUES": "2"}  # MPICH then treats the ranks as on two hosts.
+
+EVERY_METHOD = """
+import numpy as np, pymcp, sys
+from mpi4py import MPI
+from pymcp.execution.group import MpiGroup
+from pymcp.options import CHOICES
+group = MpiGroup(MPI.COMM_WORLD)
+assert group.n_nodes == int(sys.argv[1]), group.n_nodes
+jobs = [{"method": method} for method in CHOICES["method"]]
+jobs += [{"method": "cmi", "order": 2, "sweep": sweep} for sweep in CHOICES["sweep"]]
+jobs += [{"stability": 2}, {"method": "clr", "estimator": "spearman"}]
+for n_genes in (20, 100):  # The smaller has fewer tiles than ranks.
+    data = pymcp.simulate(n_genes, 40)
+    fits = [{"known": data.truth}, {"method": "ensemble", "known": data.truth, "stouffer": True, "step": 0.25}]
+    for job in jobs + fits:
+        for regulators in (None, data.regulators)[: 1 + (n_genes == 100)]:
+            job |= {"regulators": regulators, "verbose": False}
+            found = pymcp.infer(data.expression, comm=MPI.COMM_WORLD, **job)
+            expected = pymcp.infer(data.expression, **job)
+            for name in ("scores", "direct", "correlation", "kept", "stability", "fdr_curve"):
+                assert np.array_equal(getattr(found, name), getattr(expected, name)), (job, name)
+            assert found.parameters == expected.parameters
+            assert (found.scores.base is not None) == (group.node_size > 1)  # Shared within a node.
+print("same")
+"""
+
+ONE_RANK_FAILS = """
+import sys
+from mpi4py import MPI
+from pymcp.cli.main import run
+from pymcp.scores import capacity
+if MPI.COMM_WORLD.rank == 1:
+    def fail(*arguments):
+        raise MemoryError("on purpose")
+    capacity.max_min_panel = fail
+run()
+"""
+
+
+def mpiexec(ranks, *arguments, **variables):
+    command = [MPIEXEC, "-n", str(ranks), sys.executable, *arguments]
+    return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, timeout=400)
+
+
+@pytest.mark.parametrize(("ranks", "nodes"), [(1, 1), (2, 1), (3, 2), (4, 2)])
+def test_every_method_equals_one_process(ranks, nodes):
+    run = mpiexec(ranks, "-m", "mpi4py", "-c", EVERY_METHOD, str(nodes), **TWO_NODES if nodes == 2 else {})
+    assert run.stdout.count("same") == ranks, run.stderr
+
+
+def test_the_command_speaks_once_and_resumes_with_other_ranks(cli):
+    command = "infer data.tsv -o a.h5 --method mcp --checkpoint saved --mpi"
+    assert mpiexec(3, "-m", "pymcp", *command.split()).stderr.count("Found 40 genes") == 1
+    Path("saved/2-1.tile").unlink()
+    assert "Took 8 finished tiles" in mpiexec(2, "-m", "pymcp", *command.split(), **TWO_NODES).stderr
+    np.testing.assert_array_equal(pymcp.read_network("a.h5").scores, pymcp.infer("data.tsv", method="mcp").scores)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-c", ONE_RANK_FAILS, "infer", "data.tsv", "--mpi"], "rank 1: MemoryError('on purpose')"),
+        (["-m", "pymcp", "infer", "absent.tsv", "--mpi"], "absent.tsv: No such file"),
+        (["-m", "pymcp", "infer", "data.tsv"], "3 copies were started"),
+    ],
+)
+def test_an_error_ends_all_ranks_with_one_message(folder, arguments, message):
+    run = mpiexec(3, *arguments, "-o", "a.h5")
+    assert run.returncode != 0
+    assert run.stderr.count("error:") == 1
+    assert message in run.stderr
+    assert "Traceback" not in run.stderr
+    assert not Path("a.h5").exists()
+
+
+def test_another_librarys_launcher_is_an_error(folder):
+    as_by_open_mpi = os.environ | {"OMPI_COMM_WORLD_SIZE": "4", "OMPI_COMM_WORLD_RANK": "0"}
+    command = [sys.executable, "-m", "pymcp", "infer", "data.tsv", "--mpi"]
+    run = subprocess.run(command, env=as_by_open_mpi, capture_output=True, text=True)
+    assert run.returncode == 1
+    assert "doesn't match mpi4py's library" in run.stderr

@@ -1,0 +1,180 @@
+"""Slow, obvious versions of every method, written from docs/methods.md."""
+
+import itertools
+import math
+from fractions import Fraction
+
+import numpy as np
+from scipy import stats
+from scipy.interpolate import BSpline
+
+
+def _parts(descending, low, high):
+    """Cut an interval of ranks, and give each part's bounds and expected share."""
+    middle = (low + high) // 2
+    boundaries = low + 1 + np.flatnonzero(np.diff(descending[low:high]))
+    if not len(boundaries):
+        return [(low, high, Fraction(1))]
+    cut = int(boundaries[np.abs(boundaries - middle).argmin()])
+    share = Fraction(1, 2) if cut == middle else Fraction(cut - low, high - low)
+    return [(low, cut, share), (cut, high, 1 - share)]
+
+
+def adaptive_mi(x, y):
+    total = len(x)
+    x_sorted, y_sorted = np.sort(x)[::-1], np.sort(y)[::-1]
+
+    def cell(xs, ys, x_bounds, y_bounds, is_root=False):
+        count = len(xs)
+        if count > 2:
+            parts, chi_square = [], 0
+            for *in_x, p in _parts(x_sorted, *x_bounds):
+                for *in_y, q in _parts(y_sorted, *y_bounds):
+                    inside = (in_x[0] <= xs) & (xs < in_x[1]) & (in_y[0] <= ys) & (ys < in_y[1])
+                    parts.append((xs[inside], ys[inside], in_x, in_y))
+                    chi_square += (int(inside.sum()) - count * p * q) ** 2 / (count * p * q)
+            critical = Fraction("7.815" if len(parts) == 4 else "3.841")
+            if len(parts) > 1 and (is_root or chi_square > critical):
+                return sum(cell(*part) for part in parts)
+        area = (x_bounds[1] - x_bounds[0]) * (y_bounds[1] - y_bounds[0])
+        return count / total * math.log2(count * total / area) if count else 0
+
+    ranks = (stats.rankdata(-values, method="min") - 1 for values in (x, y))
+    return cell(*ranks, (0, total), (0, total), is_root=True)
+
+
+def bspline_mi(x, y, bins=10, order=3):
+    if np.ptp(x) == 0 or np.ptp(y) == 0:
+        return 0
+    knots = np.clip(np.arange(bins + order) - order + 1, 0, bins - order + 1).astype(float)
+    places = ((v - v.min()) * (knots[-1] / np.ptp(v)) for v in (x, y))
+    a, b = (BSpline.design_matrix(np.minimum(p, knots[-1]), knots, order - 1).toarray() for p in places)
+    entropies = [stats.entropy(p.ravel(), base=2) for p in (a.sum(0), b.sum(0), a.T @ b)]
+    return entropies[0] + entropies[1] - entropies[2]
+
+
+def gaussian_mi(r):
+    return -0.5 * math.log(1 - min(r * r, 0.999999))
+
+
+def pearson_mi(x, y):
+    return gaussian_mi(np.corrcoef(x, y)[0, 1]) if np.ptp(x) and np.ptp(y) else 0
+
+
+def spearman_mi(x, y):
+    return pearson_mi(stats.rankdata(x), stats.rankdata(y))
+
+
+def all_pairs(estimator, values, sources=None):
+    """Apply an estimator to samples × genes."""
+    genes = range(values.shape[1])
+    return np.array([[estimator(values[:, s], values[:, t]) if s != t else 0 for t in genes] for s in sources or genes])
+
+
+def capacity(weights, length, sources=None):
+    steps, result = weights[:, sources or slice(None)], weights
+    for _ in range(length - 1):
+        result = np.array([np.minimum(row[:, None], result).max(axis=0) for row in steps])
+    return result
+
+
+def off_diagonal(shape, sources=None):
+    return np.array(sources or range(shape[0]))[:, None] != np.arange(shape[1])
+
+
+def ensemble(weights, coefficients, sources=None):
+    layers = [capacity(weights, length + 1, sources) for length in range(len(coefficients))]
+    mixture = sum(a * layer.astype(float) for a, layer in zip(coefficients, layers, strict=True))
+    positive = mixture[(mixture > 0) & off_diagonal(weights.shape, sources)]
+    return weights / np.where(mixture > 0, mixture, positive.mean() if len(positive) else 1)
+
+
+def z_scores(scores, sources=None):
+    """Give z within rows and within columns."""
+    square = sources is None
+    values = np.ma.array(scores.astype(float), mask=square & ~off_diagonal(scores.shape))
+    for axis in (1, 0):
+        spread = values.std(axis, ddof=int(square), keepdims=True)
+        z = (values - values.mean(axis, keepdims=True)) / np.ma.masked_less(spread, 1e-12)
+        yield z.filled(0) * off_diagonal(scores.shape, sources)
+
+
+def mrnet(weights, sources=None):
+    sources = sources or list(range(len(weights)))
+    scores = np.zeros(weights.shape)
+    for target in range(weights.shape[1]):
+        picked = []
+        while True:
+            merits = weights[:, target].astype(float)
+            if picked:
+                merits -= weights[picked][:, sources].mean(axis=0, dtype=float)
+            merits[picked] = 0
+            if merits.max() <= 0:
+                break
+            picked.append(merits.argmax())
+            scores[picked[-1], target] = merits.max()
+    scores[:, sources] = np.maximum(scores[:, sources], scores[:, sources].T)
+    return scores
+
+
+def conditional_mi(values, x, y, given):
+    """Correlate what regression on the conditions leaves; None where nothing is left."""
+    centred = stats.zscore(values[:, [x, y, *given]])
+    if np.linalg.matrix_rank(centred[:, 2:], tol=1e-3) < len(given):
+        return None
+    left = centred[:, :2] - centred[:, 2:] @ np.linalg.lstsq(centred[:, 2:], centred[:, :2])[0]
+    return pearson_mi(*left.T) if left.var(axis=0).min() > 1e-6 else None
+
+
+def cmi(values, order, threshold, sweep="stable", sources=None):
+    genes = range(values.shape[1])
+    sources, result = sources or list(genes), all_pairs(pearson_mi, values)
+    for size in range(1, order + 1):
+        at_start = result.copy()
+        graph = result if sweep == "sequential" else at_start
+        for x, y in itertools.product(sources, genes):
+            if at_start[x, y] < threshold or (y in sources and y <= x):
+                continue
+            common = [z for z in sources if min(graph[z, x], graph[z, y]) >= threshold]
+            tried = [conditional_mi(values, x, y, given) for given in itertools.combinations(common, size)]
+            if usable := [value for value in tried if value is not None]:
+                result[x, y] = result[y, x] = max(usable)
+    return result[sources]
+
+
+def partial_correlations(values, ridge, sources=None):
+    genes = range(values.shape[1])
+    sources, correlations = sources or list(genes), np.corrcoef(values.T)
+    result = np.zeros((len(sources), len(genes)))
+    for target in genes:
+        block = sources + [target] * (target not in sources)
+        inverse = np.linalg.inv(correlations[np.ix_(block, block)] + ridge * np.eye(len(block)))
+        own = block.index(target)
+        result[:, target] = np.abs(inverse[own] / np.sqrt(inverse[own, own] * np.diag(inverse)))[: len(sources)]
+    return result * off_diagonal(result.shape, sources)
+
+
+def consensus(values, sources=None):
+    n_samples, n_genes = values.shape
+    rows = sources or list(range(n_genes))
+    mi = all_pairs(lambda x, y: bspline_mi(x, y, bins=7), values, sources)
+    partial, pairs = partial_correlations(values, 7 / 3, sources), off_diagonal(mi.shape, sources)
+
+    def moderated_clr(scores):
+        masked, total = np.ma.array(scores, mask=(sources is None) & ~pairs), 0
+        for axis in (0, 1):
+            variances = masked.var(axis, ddof=int(sources is None), keepdims=True).data
+            spread = np.sqrt(variances + np.median(variances) / 4)
+            total = total + np.maximum((scores - masked.mean(axis, keepdims=True).data) / spread, 0) ** 2
+        return np.sqrt(total) * pairs
+
+    squares = n_samples * np.corrcoef(stats.rankdata(values, axis=0).T)[rows] ** 2 * pairs
+    evidence = squares.max(axis=0) / (2 * np.log(len(rows) + 1))
+    evidence[rows] = squares.max(axis=1) / (2 * np.log(n_genes + 1))
+    trust = np.interp(evidence, [1.25, 2.5], [0.5, 1])
+    damped = np.sqrt(mi * ensemble(mi, (0, 0, 0, 1), sources))
+    scores = (moderated_clr(damped) + moderated_clr(partial)) / 2 * np.minimum.outer(trust[rows], trust)
+    if sources is None:
+        hubs = np.log1p(np.bincount((mi * partial).argmax(axis=0), minlength=n_genes))
+        scores *= 1 + np.maximum.outer(hubs, hubs) / 2
+    return scores
