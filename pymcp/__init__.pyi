@@ -1,3 +1,5 @@
+from . import pl as pl
+from . import tl as tl
 from .association.estimators import mutual_info as mutual_info
 from .data.expression import Expression as Expression
 from .data.network import Network as Network
@@ -5,11 +7,13 @@ from .data.truth import Truth as Truth
 from .evaluation.evaluate import Evaluation as Evaluation
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.simulation import simulate as simulate
+from .evaluation.top_ranks import netbenchmark_scores as netbenchmark_scores
 from .execution.runner import Resources as Resources
 from .io.expression import read_expression as read_expression
 from .io.network import read_network as read_network
 from .io.truth import read_truth as read_truth
 from .messages import InputError as InputError
+from .pl.report import report as report
 from .scores.capacity import path_capacity as path_capacity
 from .scores.cmi import cmi_network as cmi_network
 from .scores.dpi import dpi as dpi
@@ -27,9 +31,5 @@ from .workflows.groups import differential_edges as differential_edges
 from .workflows.groups import infer_by_group as infer_by_group
 from .workflows.infer import dry_run as dry_run
 from .workflows.infer import infer as infer
-from . import pl as pl
-from . import tl as tl
-from .evaluation.top_ranks import netbenchmark_scores as netbenchmark_scores
-from .pl.report import report as report
 from .workflows.protocol import Benchmark as Benchmark
 from .workflows.protocol import benchmark as benchmark

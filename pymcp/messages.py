@@ -10,6 +10,7 @@ import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 
 class InputError(ValueError):
@@ -51,7 +52,7 @@ def some(names: Iterable[object], most: int = 3) -> str:
     return ", ".join(repr(str(name)) for name in listed[:most]) + ", …" * (len(listed) > most)
 
 
-def counted(number: int, noun: str) -> str:
+def counted(number: Any, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 

@@ -1,4 +1,4 @@
-"""The values that each option accepts, in one place, so that a run can check all before it starts."""
+"""The values that each option accepts, so that a run can check all before it starts."""
 
 import math
 from collections.abc import Callable

@@ -22,10 +22,17 @@ from pymcp.workflows.groups import infer_by_group
 if TYPE_CHECKING:
     from anndata import AnnData
 
-_SUFFIXES = {"scores": "", "direct": "_direct", "correlation": "_correlation", "stability": "_stability"}
+_SUFFIXES = {
+    "scores": "",
+    "direct": "_direct",
+    "correlation": "_correlation",
+    "stability": "_stability",
+}
 
 
-def _store(adata: AnnData, genes: Names, key: str, network: Network, selection: dict[str, Any]) -> None:
+def _store(
+    adata: AnnData, genes: Names, key: str, network: Network, selection: dict[str, Any]
+) -> None:
     sources, targets = positions(network.sources, genes), positions(network.targets, genes)
     selects = network.kept is not None or "fdr" in network.parameters or bool(selection)
     whole = not selects and network.shape == (len(genes),) * 2
@@ -37,7 +44,11 @@ def _store(adata: AnnData, genes: Names, key: str, network: Network, selection: 
         if (matrix := getattr(network, layer)) is None:
             adata.varp.pop(key + suffix, None)
         elif whole:
-            adata.varp[key + suffix] = matrix if np.array_equal(genes, network.targets) else matrix[np.ix_(*[np.argsort(targets)] * 2)]
+            adata.varp[key + suffix] = (
+                matrix
+                if np.array_equal(genes, network.targets)
+                else matrix[np.ix_(*[np.argsort(targets)] * 2)]
+            )
         else:
             if selects:
                 values = take_pairs(matrix, rows, columns)
@@ -122,7 +133,9 @@ def infer(
         networks = {key_added: workflow.infer(adata, **options)}
     else:
         by_group = infer_by_group(adata, groupby, **options)
-        networks = {f"{key_added}_{group.replace('/', '_')}": each for group, each in by_group.items()}
+        networks = {
+            f"{key_added}_{group.replace('/', '_')}": each for group, each in by_group.items()
+        }
         if len(networks) < len(by_group):
             raise InputError("two groups differ only by '/' and '_', and would share a key")
     if copy:
@@ -155,9 +168,14 @@ def get_network(adata: AnnData, key: str = "mcp") -> Network:
     if stored["selected"]:
         chosen = layers["scores"].tocoo()
         pairs = chosen.row, chosen.col
-        values = {name: np.ravel(layer[pairs]) if chosen.nnz else np.empty(0) for name, layer in layers.items()}
+        values = {
+            name: np.ravel(layer[pairs]) if chosen.nnz else np.empty(0)
+            for name, layer in layers.items()
+        }
         return network_from_pairs(pairs, values, **fields)
     for name, layer in layers.items():
         dense = layer.toarray() if sparse.issparse(layer) else layer
-        fields[name] = np.ascontiguousarray(dense, np.float32 if name in ("scores", "direct") else np.float16)
+        fields[name] = np.ascontiguousarray(
+            dense, np.float32 if name in ("scores", "direct") else np.float16
+        )
     return Network(**fields)

@@ -8,7 +8,12 @@ import pymcp
 from pymcp.cli.main import main
 
 settings.register_profile(
-    "quick", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
 os.environ["MPLBACKEND"] = "agg"

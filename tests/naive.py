@@ -48,7 +48,9 @@ def bspline_mi(x, y, bins=10, order=3):
         return 0
     knots = np.clip(np.arange(bins + order) - order + 1, 0, bins - order + 1).astype(float)
     places = ((v - v.min()) * (knots[-1] / np.ptp(v)) for v in (x, y))
-    a, b = (BSpline.design_matrix(np.minimum(p, knots[-1]), knots, order - 1).toarray() for p in places)
+    a, b = (
+        BSpline.design_matrix(np.minimum(p, knots[-1]), knots, order - 1).toarray() for p in places
+    )
     entropies = [stats.entropy(p.ravel(), base=2) for p in (a.sum(0), b.sum(0), a.T @ b)]
     return entropies[0] + entropies[1] - entropies[2]
 
@@ -68,7 +70,12 @@ def spearman_mi(x, y):
 def all_pairs(estimator, values, sources=None):
     """Apply an estimator to samples × genes."""
     genes = range(values.shape[1])
-    return np.array([[estimator(values[:, s], values[:, t]) if s != t else 0 for t in genes] for s in sources or genes])
+    return np.array(
+        [
+            [estimator(values[:, s], values[:, t]) if s != t else 0 for t in genes]
+            for s in sources or genes
+        ]
+    )
 
 
 def capacity(weights, length, sources=None):
@@ -136,7 +143,10 @@ def cmi(values, order, threshold, sweep="stable", sources=None):
             if at_start[x, y] < threshold or (y in sources and y <= x):
                 continue
             common = [z for z in sources if min(graph[z, x], graph[z, y]) >= threshold]
-            tried = [conditional_mi(values, x, y, given) for given in itertools.combinations(common, size)]
+            tried = [
+                conditional_mi(values, x, y, given)
+                for given in itertools.combinations(common, size)
+            ]
             if usable := [value for value in tried if value is not None]:
                 result[x, y] = result[y, x] = max(usable)
     return result[sources]
@@ -150,7 +160,9 @@ def partial_correlations(values, ridge, sources=None):
         block = sources + [target] * (target not in sources)
         inverse = np.linalg.inv(correlations[np.ix_(block, block)] + ridge * np.eye(len(block)))
         own = block.index(target)
-        result[:, target] = np.abs(inverse[own] / np.sqrt(inverse[own, own] * np.diag(inverse)))[: len(sources)]
+        result[:, target] = np.abs(inverse[own] / np.sqrt(inverse[own, own] * np.diag(inverse)))[
+            : len(sources)
+        ]
     return result * off_diagonal(result.shape, sources)
 
 
@@ -165,7 +177,10 @@ def consensus(values, sources=None):
         for axis in (0, 1):
             variances = masked.var(axis, ddof=int(sources is None), keepdims=True).data
             spread = np.sqrt(variances + np.median(variances) / 4)
-            total = total + np.maximum((scores - masked.mean(axis, keepdims=True).data) / spread, 0) ** 2
+            total = (
+                total
+                + np.maximum((scores - masked.mean(axis, keepdims=True).data) / spread, 0) ** 2
+            )
         return np.sqrt(total) * pairs
 
     squares = n_samples * np.corrcoef(stats.rankdata(values, axis=0).T)[rows] ** 2 * pairs
@@ -173,7 +188,9 @@ def consensus(values, sources=None):
     evidence[rows] = squares.max(axis=1) / (2 * np.log(n_genes + 1))
     trust = np.interp(evidence, [1.25, 2.5], [0.5, 1])
     damped = np.sqrt(mi * ensemble(mi, (0, 0, 0, 1), sources))
-    scores = (moderated_clr(damped) + moderated_clr(partial)) / 2 * np.minimum.outer(trust[rows], trust)
+    scores = (
+        (moderated_clr(damped) + moderated_clr(partial)) / 2 * np.minimum.outer(trust[rows], trust)
+    )
     if sources is None:
         hubs = np.log1p(np.bincount((mi * partial).argmax(axis=0), minlength=n_genes))
         scores *= 1 + np.maximum.outer(hubs, hubs) / 2

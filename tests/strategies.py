@@ -9,7 +9,9 @@ seeds = st.integers(0, 2**32 - 1)
 
 def awkward_genes(rng, n_samples, n_genes):
     """Give samples × genes that depend on each other, some strongly, and are tied in many ways."""
-    values = rng.normal(size=(n_samples, 1)) + rng.normal(size=(n_samples, n_genes)) * rng.choice([0, 0.02, 0.5, 9], n_genes)
+    values = rng.normal(size=(n_samples, 1)) + rng.normal(size=(n_samples, n_genes)) * rng.choice(
+        [0, 0.02, 0.5, 9], n_genes
+    )
     spoilers = [
         lambda x: x,
         lambda x: -x,
@@ -35,7 +37,9 @@ def some_sources(rng, n_genes):
 def expression(draw, most_genes=6, most_samples=400):
     rng = np.random.default_rng(draw(seeds))
     n_genes = int(rng.integers(2, most_genes + 1))
-    return awkward_genes(rng, int(rng.integers(4, most_samples)), n_genes), some_sources(rng, n_genes)
+    return awkward_genes(rng, int(rng.integers(4, most_samples)), n_genes), some_sources(
+        rng, n_genes
+    )
 
 
 @st.composite
@@ -44,7 +48,12 @@ def weights(draw, most_genes=75, kinds=("random", "tied", "sparse", "equal"), sy
     rng = np.random.default_rng(draw(seeds))
     size = int(rng.integers(2, most_genes))
     values = rng.random((size, size), np.float32)
-    forms = {"random": values, "tied": np.ceil(values * 3), "sparse": values * (values > 0.96), "equal": values * 0 + 1}
+    forms = {
+        "random": values,
+        "tied": np.ceil(values * 3),
+        "sparse": values * (values > 0.96),
+        "equal": values * 0 + 1,
+    }
     values = forms[draw(st.sampled_from(kinds))]
     if symmetric or draw(st.booleans()):
         values = np.maximum(values, values.T)

@@ -8,7 +8,12 @@ from playwright.sync_api import sync_playwright
 
 import pymcp
 
-HOSTILE = ['<img src=x onerror="document.title=1">', "</script><script>alert(1)</script>", "$\\frac$", "_a"]
+HOSTILE = [
+    '<img src=x onerror="document.title=1">',
+    "</script><script>alert(1)</script>",
+    "$\\frac$",
+    "_a",
+]
 
 
 @pytest.fixture(autouse=True)
@@ -19,7 +24,10 @@ def _close_figures():
 
 def texts(ax):
     ax.figure.canvas.draw()
-    return [text.get_text() for text in [*ax.texts, *(ax.get_legend().get_texts() if ax.get_legend() else ())]]
+    return [
+        text.get_text()
+        for text in [*ax.texts, *(ax.get_legend().get_texts() if ax.get_legend() else ())]
+    ]
 
 
 def test_curves(data, simulation):
@@ -29,13 +37,18 @@ def test_curves(data, simulation):
     assert texts(ax)[1] == f"_a (AUPRC {result.auprc:.3f})"
     recall, precision = ax.lines[1].get_data()
     assert np.diff(recall) @ precision[1:] == pytest.approx(result.auprc)
-    assert np.trapezoid(*pymcp.pl.roc(result).lines[0].get_data()[::-1]) == pytest.approx(result.auroc)
+    assert np.trapezoid(*pymcp.pl.roc(result).lines[0].get_data()[::-1]) == pytest.approx(
+        result.auroc
+    )
 
 
 def test_topology(data):
     network = pymcp.infer(data.rename(columns={"G1": HOSTILE[2]}))
     partners = network.to_frame()[HOSTILE[2]].nlargest(5).index
-    assert texts(pymcp.pl.neighborhood(network, HOSTILE[2], n_neighbors=5))[:6] == [*partners, HOSTILE[2]]
+    assert texts(pymcp.pl.neighborhood(network, HOSTILE[2], n_neighbors=5))[:6] == [
+        *partners,
+        HOSTILE[2],
+    ]
     degrees, genes = pymcp.pl.degree_distribution(network, top=50).lines[0].get_data()
     assert degrees @ genes == 100
     with pytest.raises(pymcp.InputError, match="did you mean 'G22'"):
@@ -44,7 +57,10 @@ def test_topology(data):
 
 def test_fits(data, simulation):
     network = pymcp.cmi_network(data)
-    assert any(text.endswith(f"{network.parameters['threshold']:.3g} (used)") for text in texts(pymcp.pl.threshold_curve(network)))
+    assert any(
+        text.endswith(f"{network.parameters['threshold']:.3g} (used)")
+        for text in texts(pymcp.pl.threshold_curve(network))
+    )
     fit = pymcp.fit_ensemble(pymcp.mutual_info(data), simulation.truth)
     assert tuple(bar.get_height() for bar in pymcp.pl.coefficients(fit).patches) == fit.coefficients
     with pytest.raises(pymcp.InputError, match="only a CMI network"):
@@ -60,15 +76,25 @@ def test_the_report_in_a_browser(data, simulation, tmp_path):
     edges, trouble = network.edges(200), []
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update"]
-        browser = playwright.chromium.launch(executable_path=chromium, args=flags, env=dict(os.environ))
+        browser = playwright.chromium.launch(
+            executable_path=chromium, args=flags, env=dict(os.environ)
+        )
         page = browser.new_page()
         for event in ("dialog", "pageerror", "console"):
             page.on(event, lambda what: trouble.append(what))
-        page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request))
+        page.on(
+            "request",
+            lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request),
+        )
         page.goto((tmp_path / "report.html").as_uri())
         assert page.title() == "Gene network report"
-        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
-        assert page.locator("#edges .gene").all_text_contents() == edges[["source", "target"]].to_numpy().ravel().tolist()
+        assert (
+            page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
+        )
+        assert (
+            page.locator("#edges .gene").all_text_contents()
+            == edges[["source", "target"]].to_numpy().ravel().tolist()
+        )
         page.fill("#search", "<IMG")
         touching = edges[["source", "target"]].eq(HOSTILE[0]).any(axis=1).sum()
         assert 0 < touching == page.locator("#edges tbody tr:visible").count() < len(edges)

@@ -26,10 +26,17 @@ def test_mcpnet(shared, name, prefix):
     check(pymcp.mutual_info(data, regulators=regulators), "mi", atol=1e-5)
     if not prefix:
         check(pymcp.mutual_info(data, estimator="bspline"), "mi_bspline", atol=1e-5)
-    mi, close = pd.DataFrame(recorded[prefix + "mi"], rows, recorded["genes"]), {"rtol": 1e-3, "atol": 1e-4}
+    mi, close = (
+        pd.DataFrame(recorded[prefix + "mi"], rows, recorded["genes"]),
+        {"rtol": 1e-3, "atol": 1e-4},
+    )
     for length in (2, 3, 4):
         check(pymcp.mcp(mi, length), f"mcp{length}", **close)
-        check(pymcp.infer(data, method="mcp", path_length=length, regulators=regulators), f"mcp{length}", **close)
+        check(
+            pymcp.infer(data, method="mcp", path_length=length, regulators=regulators),
+            f"mcp{length}",
+            **close,
+        )
     check(pymcp.ensemble(mi, recorded["weights"]), "ensemble", **close)
     check(pymcp.ensemble(mi, recorded["weights"], stouffer=True), "ensemble_stouffer", **close)
 
@@ -52,12 +59,24 @@ def test_cmip_table_2(shared):
 def default_auprc(folder):
     regulators = next(folder.glob("regulators.txt"), None)
     network = pymcp.infer(folder / "expression.tsv.gz", regulators=regulators)
-    return pymcp.evaluate(network, folder / "truth.tsv", pairs="regulators" if regulators else "all").auprc
+    return pymcp.evaluate(
+        network, folder / "truth.tsv", pairs="regulators" if regulators else "all"
+    ).auprc
 
 
 def test_the_default_beats_the_tree_methods(shared):
-    peers = {"dream4-mf-1": 0.262, "dream4-mf-2": 0.271, "dream3-100-*": 0.333, "syntren300": 0.155, "bsubtilis": 0.127, "beeline-mesc": 0.207}
-    ratios = [np.mean([default_auprc(f) for f in (shared / "data").glob(name)]) / best for name, best in peers.items()]
+    peers = {
+        "dream4-mf-1": 0.262,
+        "dream4-mf-2": 0.271,
+        "dream3-100-*": 0.333,
+        "syntren300": 0.155,
+        "bsubtilis": 0.127,
+        "beeline-mesc": 0.207,
+    }
+    ratios = [
+        np.mean([default_auprc(f) for f in (shared / "data").glob(name)]) / best
+        for name, best in peers.items()
+    ]
     assert np.exp(np.log(ratios).mean()) >= 1.10
     assert min(ratios) >= 0.95
     assert default_auprc(shared / "data" / "rogers1000") > 0.9

@@ -38,7 +38,9 @@ def test_results_survive_writing_and_subsetting(adata, options, selection, is_sp
     pd.testing.assert_frame_equal(pymcp.tl.get_network(back).edges(), expected)
     kept = back.var_names[back.var["wanted"]][::-1]
     among_kept = expected[expected["source"].isin(kept) & expected["target"].isin(kept)]
-    pd.testing.assert_frame_equal(pymcp.tl.get_network(back[:, kept]).edges(), among_kept.reset_index(drop=True))
+    pd.testing.assert_frame_equal(
+        pymcp.tl.get_network(back[:, kept]).edges(), among_kept.reset_index(drop=True)
+    )
 
 
 def test_copy_mask_layer_and_key(adata, data):
@@ -46,19 +48,25 @@ def test_copy_mask_layer_and_key(adata, data):
     result = pymcp.tl.infer(adata, layer="log", mask_var="wanted", key_added="own", copy=True)
     assert not adata.varp
     expected = pymcp.infer(np.log(data.loc[:, adata.var["wanted"]]))
-    pd.testing.assert_frame_equal(pymcp.tl.get_network(result, "own").to_frame(), expected.to_frame())
+    pd.testing.assert_frame_equal(
+        pymcp.tl.get_network(result, "own").to_frame(), expected.to_frame()
+    )
 
 
 def test_raw_with_other_genes_in_another_order(adata, data):
     adata.raw = adata.copy()
     adata = adata[:, 20::-1].copy()
     pymcp.tl.infer(adata, use_raw=True, method="mcp")
-    np.testing.assert_array_equal(adata.varp["mcp"], pymcp.infer(data.iloc[:, 20::-1], method="mcp").scores)
+    np.testing.assert_array_equal(
+        adata.varp["mcp"], pymcp.infer(data.iloc[:, 20::-1], method="mcp").scores
+    )
 
 
 def test_backed_and_groups(adata, data, tmp_path):
     adata.write_h5ad(tmp_path / "a.h5ad")
-    result = pymcp.tl.infer(anndata.read_h5ad(tmp_path / "a.h5ad", backed="r"), groupby="type", copy=True)
+    result = pymcp.tl.infer(
+        anndata.read_h5ad(tmp_path / "a.h5ad", backed="r"), groupby="type", copy=True
+    )
     result.write_h5ad(tmp_path / "b.h5ad")
     found = anndata.read_h5ad(tmp_path / "b.h5ad").varp["mcp_CD4+_T"]
     np.testing.assert_array_equal(found, pymcp.infer(data[::2]).scores)
@@ -66,7 +74,9 @@ def test_backed_and_groups(adata, data, tmp_path):
 
 def test_decoupler_recovers_regulator_activity():
     simulation = pymcp.simulate(200, 200)
-    adata = pymcp.read_expression(simulation.expression.apply(lambda x: (x - x.mean()) / x.std())).to_anndata()
+    adata = pymcp.read_expression(
+        simulation.expression.apply(lambda x: (x - x.mean()) / x.std())
+    ).to_anndata()
     network = pymcp.infer(adata, regulators=simulation.regulators)
     decoupler.mt.ulm(adata, network.edges_for("decoupler", top_per_regulator=10))
     activity = adata.obsm["score_ulm"]

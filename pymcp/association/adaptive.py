@@ -9,17 +9,10 @@ from pymcp.association.ranking import rank_genes
 from pymcp.data.expression import Expression
 from pymcp.data.network import Matrix
 from pymcp.execution.runner import Runner
-from pymcp.kernels.adaptive import (
-    Trees,
-    adaptive_tile,
-    exact_logarithms,
-    fill_panel,
-    grow_trees,
-    new_panel,
-)
+from pymcp.kernels.adaptive import adaptive_tile
 from pymcp.kernels.joint_counts import PARTNERS
+from pymcp.kernels.partners import Trees, exact_logarithms, fill_panel, grow_trees, new_panel
 from pymcp.kernels.ranks import Ranking
-
 
 _DEPTHS = (4, 5, 6)
 _WORTH_A_TRIAL = 2e9  # Pairs × samples.

@@ -42,7 +42,9 @@ def bspline_mi(
         from pymcp.gpu.bspline import SplineTiles
 
         tiles = SplineTiles(runner.gpu, splines)
-        return fill_pairs("Mutual information", sources, expression.n_genes, tiles.shape, tiles, runner)
+        return fill_pairs(
+            "Mutual information", sources, expression.n_genes, tiles.shape, tiles, runner
+        )
 
     def compute(partners: Genes, genes: slice) -> Matrix:
         slab = aligned_zeros((expression.n_samples, LANES), np.float32)

@@ -63,7 +63,12 @@ def estimator_parameters(
     bins, spline_order = bins or 10, spline_order or 3
     if spline_order > bins:
         raise InputError(f"`spline_order` ({spline_order}) can't exceed `bins` ({bins})")
-    return {"estimator": estimator, "unit": unit, "bins": int(bins), "spline_order": int(spline_order)}
+    return {
+        "estimator": estimator,
+        "unit": unit,
+        "bins": int(bins),
+        "spline_order": int(spline_order),
+    }
 
 
 def new_network(expression: Expression, sources: Genes, scores: Any, **parameters: Any) -> Network:
@@ -84,13 +89,22 @@ def estimate(
     elif estimator == "bspline":
         from pymcp.association.bspline import bspline_mi
 
-        scores = bspline_mi(expression, sources, runner, parameters["bins"], parameters["spline_order"])
+        scores = bspline_mi(
+            expression, sources, runner, parameters["bins"], parameters["spline_order"]
+        )
     else:
         if estimator == "spearman":
             from pymcp.association.ranking import mean_ranks
 
             expression = mean_ranks(expression, runner)
-        scores = correlate(expression, sources, runner, np.float32, precise=True, finish=lambda r: gaussian_mi(r * r))
+        scores = correlate(
+            expression,
+            sources,
+            runner,
+            np.float32,
+            precise=True,
+            finish=lambda r: gaussian_mi(r * r),
+        )
     return new_network(expression, sources, scores, **parameters | {"method": "mi"})
 
 

@@ -47,7 +47,9 @@ def _invert_with_ridge(matrix: Matrix, ridge: float, runner: Runner) -> None:
 def _multiply(left: Matrix, right: Matrix, runner: Runner, *, symmetric: bool = False) -> Matrix:
     product = runner.storage.matrix((len(left), right.shape[1]))
     tiles = grid(product.shape, *_TILE, lower=symmetric)
-    runner.fill("Partial correlations", product, tiles, lambda t: left[t.rows] @ right[:, t.columns])
+    runner.fill(
+        "Partial correlations", product, tiles, lambda t: left[t.rows] @ right[:, t.columns]
+    )
     if symmetric:
         mirror_lower(product, runner)
     return product
@@ -66,7 +68,9 @@ def _through_samples(expression: Expression, ridge: float, runner: Runner) -> Ma
         block = (solved[rows] * scales[rows, None]) @ genes[columns].T
         return np.abs(block * scales[columns])
 
-    return fill_pairs("Partial correlations", np.arange(len(genes)), len(genes), _TILE, compute, runner)
+    return fill_pairs(
+        "Partial correlations", np.arange(len(genes)), len(genes), _TILE, compute, runner
+    )
 
 
 def partial_correlations(
@@ -87,9 +91,15 @@ def partial_correlations(
 
     runner.sweep("Partial correlations", split(n_sources, _BLOCK), set_up)
     _invert_with_ridge(inverse, ridge, runner)
-    scales = 1 / np.sqrt(np.concatenate(runner.collect(
-        "Partial correlations", split(n_sources, _BLOCK), lambda rows: inverse[rows, rows].diagonal().copy()
-    )))
+    scales = 1 / np.sqrt(
+        np.concatenate(
+            runner.collect(
+                "Partial correlations",
+                split(n_sources, _BLOCK),
+                lambda rows: inverse[rows, rows].diagonal().copy(),
+            )
+        )
+    )
 
     def among_sources(rows: slice) -> None:
         inverse[rows] = np.abs(inverse[rows] * scales[rows, None] * scales)

@@ -24,7 +24,9 @@ def _infer(data: str, options: Options, outputs: Outputs, runner: Runner) -> Net
     job = prepare(data, settle(options)[0], runner)  # type: ignore[arg-type]
     n_sources, n_genes = len(job.sources), job.expression.n_genes
     selects = job.options["method"] in ("cmi", "aracne", "mrnet") or "fdr" in options
-    outputs.check_size(n_sources * (n_genes - 1) // (1 + (n_sources == n_genes)), method_selects=selects)
+    outputs.check_size(
+        n_sources * (n_genes - 1) // (1 + (n_sources == n_genes)), method_selects=selects
+    )
     if dry_run:
         log.info("Stopping here, for `dry_run`")
         return {}
@@ -65,7 +67,11 @@ def compute(command: str, options: Options) -> None:
         elif command == "family":
             networks = dict(pymcp.mcp_family(source, **options, runner=runner).items())
         else:
-            networks = {None: getattr(pymcp, _FUNCTIONS.get(command, command))(source, **options, runner=runner)}
+            networks = {
+                None: getattr(pymcp, _FUNCTIONS.get(command, command))(
+                    source, **options, runner=runner
+                )
+            }
         if runner.group.rank == 0:
             for label, network in networks.items():
                 outputs.write(network, label)

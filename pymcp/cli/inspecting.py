@@ -100,7 +100,9 @@ def _method(name: str) -> Any:
         raise InputError(f"can't load the method {name!r}: {error}") from error
 
 
-def benchmark(data: str, truth: str, output: str | None = None, plot: str | None = None, **options: Any) -> None:
+def benchmark(
+    data: str, truth: str, output: str | None = None, plot: str | None = None, **options: Any
+) -> None:
     check_outputs([output, plot], [data, truth])
     if plot is not None:
         from pymcp.pl.axes import offscreen_axes
@@ -120,7 +122,9 @@ def benchmark(data: str, truth: str, output: str | None = None, plot: str | None
 
 def markdown(table: Any) -> str:
     rows = [table.columns, ["---"] * table.shape[1], *table.itertuples(index=False)]
-    cells = ([f"{cell:.4f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows)
+    cells = (
+        [f"{cell:.4f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows
+    )
     return "\n".join(f"| {' | '.join(row)} |" for row in cells)
 
 
@@ -129,5 +133,7 @@ def papers(folder: str, replicates: int = 10, repeats: int = 100) -> None:
 
     check_options(replicates=replicates, repeats=repeats)
     with at_least(logging.WARNING):
-        for title, table in chain(cmip.tables(Path(folder)), mcpnet.tables(Path(folder), replicates, repeats)):
+        for title, table in chain(
+            cmip.tables(Path(folder)), mcpnet.tables(Path(folder), replicates, repeats)
+        ):
             print(f"### {title}\n\n{markdown(table)}\n", flush=True)

@@ -12,7 +12,18 @@ from typing import Any, NoReturn
 from pymcp.cli.parser import flag, make_parser
 from pymcp.messages import InputError, at_least, log
 
-_COMPUTING = ("infer", "mi", "mcp", "capacity", "ensemble", "family", "stouffer", "clr", "dpi", "mrnet")
+_COMPUTING = (
+    "infer",
+    "mi",
+    "mcp",
+    "capacity",
+    "ensemble",
+    "family",
+    "stouffer",
+    "clr",
+    "dpi",
+    "mrnet",
+)
 
 
 def respell(message: str) -> str:
@@ -50,7 +61,9 @@ def _dispatch(command: str, options: dict[str, Any]) -> None:
                 getattr(import_module("pymcp.cli.inspecting"), command)(**options)
         except (InputError, MemoryError) as error:
             if rank == 0:
-                message = str(error) if isinstance(error, InputError) else f"out of memory ({error})"
+                message = (
+                    str(error) if isinstance(error, InputError) else f"out of memory ({error})"
+                )
                 log.error(" ".join(message.splitlines()))
             elif "comm" not in options:
                 time.sleep(2)  # The launcher ends all ranks when one fails: let the first speak.

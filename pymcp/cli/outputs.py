@@ -78,7 +78,9 @@ class Outputs:
         if method_selects or self.selection.keys() - {"top"}:
             return
         if not self.selection and (self.relations or self.format == "relations"):
-            raise InputError("this method keeps every pair; for relations, choose some with `top` or `fdr`")
+            raise InputError(
+                "this method keeps every pair; for relations, choose some with `top` or `fdr`"
+            )
         if self.path is not None and self.format not in WHOLE_FORMATS:
             n_edges = min(self.selection.get("top", n_pairs), n_pairs)
             check_room_for_edges(n_edges, memory_limit())

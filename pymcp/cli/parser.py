@@ -77,7 +77,10 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
     "perturbation": (str, "the design (default: multifactorial)"),
     "noise": (float, "the sd of the log-normal measurement error (default: 0.1)"),
     "truth_output": (str, "write the true edges to this table"),
-    "methods": (words, "such as mcp,clr:spearman,my_module.my_function (default: consensus,mcp,clr)"),
+    "methods": (
+        words,
+        "such as mcp,clr:spearman,my_module.my_function (default: consensus,mcp,clr)",
+    ),
     "local_noise": (numbers, "percentages of each gene's sd (default: 20)"),
     "global_noise": (numbers, "percentages of the mean sd (default: 0)"),
     "noise_type": (str, "the noise's distribution (default: normal)"),
@@ -132,17 +135,34 @@ COMMANDS = {
         "network truth",
         {"scoring": "directed pairs regulators exclude minus_one top min_weight fdr curves"},
     ),
-    "edges": Command("select a network's edges, or write it for another tool", "network", {"output": f"{_OUTPUT} directed"}),
-    "report": Command("write an HTML page about a network", "network", {"page": "output truth minus_one top"}, "output"),
-    "explain": Command("show a pair's strongest indirect path", "network source target", {"path": "path_length"}),
-    "diff": Command("list the edges that differ between two networks", "first second", {"output": "output top fdr"}),
+    "edges": Command(
+        "select a network's edges, or write it for another tool",
+        "network",
+        {"output": f"{_OUTPUT} directed"},
+    ),
+    "report": Command(
+        "write an HTML page about a network",
+        "network",
+        {"page": "output truth minus_one top"},
+        "output",
+    ),
+    "explain": Command(
+        "show a pair's strongest indirect path", "network source target", {"path": "path_length"}
+    ),
+    "diff": Command(
+        "list the edges that differ between two networks",
+        "first second",
+        {"output": "output top fdr"},
+    ),
     "mi": Command(
         "compute mutual information alone",
         "data",
         {"input": f"regulators {READING}", "method": "estimator bins spline_order", **_STAGE},
     ),
     "mcp": Command("MCP scores of stored weights", "weights", {"method": "path_length", **_STAGE}),
-    "capacity": Command("path capacities of stored weights", "weights", {"method": "path_length", **_STAGE}),
+    "capacity": Command(
+        "path capacities of stored weights", "weights", {"method": "path_length", **_STAGE}
+    ),
     "ensemble": Command(
         "an ensemble of stored weights, given or fitted",
         "weights",
@@ -156,26 +176,39 @@ COMMANDS = {
     ),
     "stouffer": Command("Stouffer's transform of stored scores", "weights", _STAGE),
     "clr": Command("CLR of stored weights", "weights", _STAGE),
-    "dpi": Command("ARACNE's pruning of stored weights", "weights", {"method": "tolerance", **_STAGE}),
+    "dpi": Command(
+        "ARACNE's pruning of stored weights", "weights", {"method": "tolerance", **_STAGE}
+    ),
     "mrnet": Command("MRNET of stored weights", "weights", _STAGE),
-    "convert": Command("write a matrix as MCPNet's HDF5, CSV, TSV or .exp", "data", {"output": "output", "input": READING}, "output"),
+    "convert": Command(
+        "write a matrix as MCPNet's HDF5, CSV, TSV or .exp",
+        "data",
+        {"output": "output", "input": READING},
+        "output",
+    ),
     "simulate": Command(
         "simulate expression with its true network",
         "",
-        {"output": "output truth_output", "model": "n_genes n_samples topology perturbation noise seed"},
+        {
+            "output": "output truth_output",
+            "model": "n_genes n_samples topology perturbation noise seed",
+        },
         "output",
     ),
     "benchmark": Command(
         "compare methods by NetBenchmark's protocol",
         "data truth",
         {
-            "protocol": "methods n_samples local_noise global_noise noise_type replicates top_percent seed",
+            "protocol": "methods n_samples local_noise global_noise noise_type replicates "
+            "top_percent seed",
             "output": "output plot",
             "input": f"{READING} minus_one",
             "running": "threads",
         },
     ),
-    "papers": Command("rerun the MCPNet and CMIP papers' experiments", "folder", {"size": "replicates repeats"}),
+    "papers": Command(
+        "rerun the MCPNet and CMIP papers' experiments", "folder", {"size": "replicates repeats"}
+    ),
 }
 
 

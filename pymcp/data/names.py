@@ -1,5 +1,6 @@
 """Identifiers of genes and samples. They are always text, and matched by name."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -28,7 +29,8 @@ def make_unique(genes: Names) -> Names:
     import pandas as pd
     from anndata.utils import make_index_unique
 
-    unique = as_names(make_index_unique(pd.Index(genes)))
+    with warnings.catch_warnings(action="ignore"):  # The log says it.
+        unique = as_names(make_index_unique(pd.Index(genes)))
     renamed = unique[unique != genes]
     log.warning(f"Made {counted(len(renamed), 'repeated gene name')} unique: {some(renamed)}")
     return unique

@@ -65,7 +65,9 @@ class Network:
         for name in ("scores", *LAYERS):
             matrix = getattr(self, name)
             if matrix is not None and matrix.shape != self.shape:
-                raise InputError(f"{name} has shape {matrix.shape}, but the names need {self.shape}")
+                raise InputError(
+                    f"{name} has shape {matrix.shape}, but the names need {self.shape}"
+                )
         if not (self.directed or self.is_square):
             raise InputError("an undirected network needs the same genes as sources and targets")
 
@@ -115,7 +117,12 @@ class Network:
         """Make the network that a method computes from this one."""
         parameters = self.parameters | parameters
         return replace(
-            self, scores=scores, direct=self.weights, kept=kept, stability=None, parameters=parameters
+            self,
+            scores=scores,
+            direct=self.weights,
+            kept=kept,
+            stability=None,
+            parameters=parameters,
         )
 
     def fdr_of(self, weights: NDArray[Any]) -> NDArray[np.float64]:
@@ -181,7 +188,7 @@ class Network:
         return pd.DataFrame(table, copy=False)
 
     def edges_for(self, format: str, **selection: Any) -> pd.DataFrame:
-        """List edges as ``pyscenic``, ``decoupler``, ``viper``, ``dream`` or ``beeline`` wants them.
+        """List edges for ``pyscenic``, ``decoupler``, ``viper``, ``dream`` or ``beeline``.
 
         ``selection`` takes the options of `edges`.
         """

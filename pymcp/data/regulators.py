@@ -48,7 +48,8 @@ def match_regulators(listed: Names, expression: Expression) -> NDArray[np.int64]
     }
     for fold_case in (False, True):
         tables = {key: _places(ids, fold_case=fold_case) for key, ids in columns.items() if left}
-        matched, unmatched = defaultdict(list), []
+        matched = defaultdict(list)
+        unmatched: list[str] = []
         for name in left:
             key = name.casefold() if fold_case else name
             hits = {place: where for where, table in tables.items() for place in table.get(key, ())}

@@ -40,6 +40,11 @@ class Ranked(NamedTuple):
         moved = np.append(True, np.diff(true + false) > 0)
         return true[moved], false[moved]
 
+    @property
+    def auroc(self) -> float:
+        true, false = self.corners()
+        return float(np.trapezoid(true / true[-1], false / false[-1]))
+
     def expected_true(self, rows: Any) -> Any:
         """Give the true positives among the first so many pairs; ties share theirs evenly."""
         true, false = self.corners()

@@ -90,7 +90,9 @@ def _judge_selection(network: Network, labels: Labels, selection: dict[str, Any]
         chosen = larger_direction(chosen, network)
     picked = labels.matrix[chosen]
     true, false = (int(np.count_nonzero(picked == label)) for label in (POSITIVE, NEGATIVE))
-    positives, negatives = (np.count_nonzero(labels.matrix == label) for label in (POSITIVE, NEGATIVE))
+    positives, negatives = (
+        np.count_nonzero(labels.matrix == label) for label in (POSITIVE, NEGATIVE)
+    )
     return {
         "n_selected": true + false,
         "tpr": float(true / positives),
@@ -154,11 +156,10 @@ def evaluate(
     if network.directed and not labels.directed:
         scores = larger_direction(scores, network)
     ranked = rank(scores, labels.matrix)
-    true, false = ranked.corners()
     n_positives, n_pairs = ranked.n_positives, ranked.n_positives + ranked.n_negatives
     return Evaluation(
         auprc=float(average_precision(ranked.positives, ranked.reached)),
-        auroc=float(np.trapezoid(true / true[-1], false / false[-1])),
+        auroc=ranked.auroc,
         early_precision=float(ranked.expected_true(n_positives) / n_positives),
         baseline=n_positives / n_pairs,
         directed=labels.directed,

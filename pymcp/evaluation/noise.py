@@ -23,7 +23,7 @@ def subsamples(
 def add_noise(
     by_gene: NDArray[Any], local: float, overall: float, noise_type: str, rng: np.random.Generator
 ) -> NDArray[np.float64]:
-    """Add noise of ``local`` percent of each gene's sd, and ``overall`` percent of their mean sd."""
+    """Add noise of ``local`` percent of each gene's sd, and ``overall`` percent of the mean sd."""
     noisy = np.array(by_gene, np.float64)
     spreads = noisy.std(axis=1, ddof=1, keepdims=True)
     draw = rng.normal if noise_type == "normal" else rng.lognormal

@@ -98,7 +98,9 @@ def simulate(
     import pandas as pd
     from scipy import sparse
 
-    check_options(n_genes=n_genes, n_samples=n_samples, perturbation=perturbation, noise=noise, seed=seed)
+    check_options(
+        n_genes=n_genes, n_samples=n_samples, perturbation=perturbation, noise=noise, seed=seed
+    )
     rng = np.random.default_rng(seed)
     if (needed := 4 * n_genes * (n_samples or n_genes) + 500 * n_genes) > memory_limit():
         raise InputError(f"this simulation needs {size_text(needed)} of memory; make it smaller")
@@ -107,7 +109,9 @@ def simulate(
     n_samples = n_samples or n_genes + 1
     regulators, acting = np.unique(edges[:, 0], return_inverse=True)
     signs = rng.choice([1, -1], len(edges), p=[0.65, 0.35])
-    strengths = signs * rng.uniform(1, 3, len(edges)) / np.sqrt(np.bincount(edges[:, 1])[edges[:, 1]])
+    strengths = (
+        signs * rng.uniform(1, 3, len(edges)) / np.sqrt(np.bincount(edges[:, 1])[edges[:, 1]])
+    )
     effects = sparse.csr_array((strengths, (edges[:, 1], acting)), (n_genes, len(regulators)))
     half_levels = rng.uniform(0.35, 0.6, (len(regulators), 1))
     steepness = rng.uniform(1.5, 4, (len(regulators), 1))
@@ -117,7 +121,9 @@ def simulate(
     values = np.empty((n_genes, n_samples), np.float32)
     for samples in bands((n_samples, n_genes), 1 << 21):
         numbers = np.arange(samples.start, samples.stop)
-        drive = basal + rng.normal(0, _FLUCTUATION if knocks_out else _PERTURBATION, (n_genes, len(numbers)))
+        drive = basal + rng.normal(
+            0, _FLUCTUATION if knocks_out else _PERTURBATION, (n_genes, len(numbers))
+        )
         present = np.ones(drive.shape)
         if knocks_out:
             removed = numbers % (n_genes + 1) - 1
@@ -137,5 +143,10 @@ def simulate(
         values[:, samples] = scales * steady * rng.lognormal(0, noise, steady.shape)
 
     index = [f"S{number}" for number in range(1, n_samples + 1)]
-    truth = {"regulator": genes[edges[:, 0]], "target": genes[edges[:, 1]], "label": 1, "sign": signs}
+    truth = {
+        "regulator": genes[edges[:, 0]],
+        "target": genes[edges[:, 1]],
+        "label": 1,
+        "sign": signs,
+    }
     return Simulation(pd.DataFrame(values.T, index, genes, copy=False), pd.DataFrame(truth))

@@ -6,7 +6,7 @@ import numpy as np
 
 from pymcp.data.network import Network
 from pymcp.evaluation.curves import rank
-from pymcp.evaluation.pairs import label_pairs, larger_direction
+from pymcp.evaluation.pairs import UNSCORED, label_pairs, larger_direction
 from pymcp.io.network import load_network
 from pymcp.io.truth import read_truth
 from pymcp.messages import InputError
@@ -44,4 +44,8 @@ def netbenchmark_scores(network: Any, truth: Any, *, top_percent: float = 20) ->
     rows = np.arange(1, round((ranked.n_positives + ranked.n_negatives) * top_percent / 100) + 1)
     true = ranked.expected_true(rows)
     recall, false_rate = true / ranked.n_positives, (rows - true) / ranked.n_negatives
-    return TopAreas(float(np.trapezoid(true / rows, recall)), float(np.trapezoid(recall, false_rate)))
+    auroc = np.trapezoid(recall, false_rate)
+    listed = np.count_nonzero(scores[labels.matrix != UNSCORED])
+    if 0 < len(rows) <= listed and listed - ranked.expected_true(listed) == 1 - true[0]:
+        auroc = recall[-1]  # NetBenchmark's rule for an unpadded list whose ROC curve has no width.
+    return TopAreas(float(np.trapezoid(true / rows, recall)), float(auroc))

@@ -32,7 +32,9 @@ class Progress:
         if not self.shown or now - self.start < BAR_AFTER:
             return
         left = time_text((now - self.start) * (self.total - done) / max(done, 1))
-        line = f"{self.stage}: {done / max(self.total, 1):.0%}" + f", about {left} left" * bool(done)
+        line = f"{self.stage}: {done / max(self.total, 1):.0%}" + f", about {left} left" * bool(
+            done
+        )
         if show := display.get():
             show(line)
         elif _is_watched():

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 from numpy.typing import NDArray
 
 from pymcp import machine
+from pymcp.data.tiles import Tile
 from pymcp.execution.blas import single_threaded_blas
 from pymcp.execution.checkpoint import Checkpoint
 from pymcp.execution.group import Group, MpiGroup
 from pymcp.execution.progress import Progress
 from pymcp.execution.storage import Storage
-from pymcp.data.tiles import Tile
 from pymcp.messages import at_least, lowest_level
 from pymcp.options import check_options
 
@@ -105,7 +105,12 @@ class Runner:
         self.group.spread(matrix, tiles, self.storage.release)
 
     def sweep(
-        self, stage: str, items: Sequence[Item], work: Callable[[Item], Any], *, serial: bool = False
+        self,
+        stage: str,
+        items: Sequence[Item],
+        work: Callable[[Item], Any],
+        *,
+        serial: bool = False,
     ) -> None:
         """Change shared arrays in place, once on each node: for work cheaper than sending it."""
         rank, size = self.group.node_rank, self.group.node_size
@@ -123,11 +128,17 @@ class Runner:
         return [shares[index % size][index // size] for index in range(len(items))]
 
     def _loop(
-        self, stage: str, items: Sequence[Item], work: Callable[[Item], Result], serial: bool = False
+        self,
+        stage: str,
+        items: Sequence[Item],
+        work: Callable[[Item], Result],
+        serial: bool = False,
     ) -> list[Result]:
         results: list[Any] = [None] * len(items)
         # Mixing large and small tiles makes the share done a fair guide to the time left.
-        order = sorted(range(len(items)), key=lambda i: i if serial else -(i + 1) * _GOLDEN_RATIO % 1)
+        order = sorted(
+            range(len(items)), key=lambda i: i if serial else -(i + 1) * _GOLDEN_RATIO % 1
+        )
         waiting, done = order[::-1], []
 
         def take_tiles() -> None:
@@ -169,7 +180,10 @@ def running(resources: Resources) -> Iterator[Runner]:
     comm, verbose = options.pop("comm", None), options.pop("verbose", True)
     group = Group() if comm is None else MpiGroup(comm)
     try:
-        with at_least(max(group.log_level, 0 if verbose else logging.WARNING)), single_threaded_blas():
+        with (
+            at_least(max(group.log_level, 0 if verbose else logging.WARNING)),
+            single_threaded_blas(),
+        ):
             yield Runner(group, **options)
     except BaseException as error:
         group.close(error)

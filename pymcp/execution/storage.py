@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pymcp.data.bands import DiskMap, release
 from pymcp import machine
+from pymcp.data.bands import DiskMap, release
 from pymcp.execution.group import Group
 from pymcp.messages import InputError, size_text
 
@@ -69,7 +69,7 @@ class Storage:
 
     def array(self, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
         """Give zeros in memory, one copy for each node."""
-        if self.group.node_size == 1:
+        if self.group.size == self.group.n_nodes:  # Else all ranks must join in, on every node.
             return np.zeros(shape, dtype)
         return self._mapped(shape, dtype, _SHARED_MEMORY, mmap.mmap)
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.data.bands import split
-from pymcp.execution.runner import Runner
 from pymcp.data.tiles import Tile, grid
+from pymcp.execution.runner import Runner
 
 _CACHED = 128  # The side of a block that, with its mirror image, stays in the cache.
 

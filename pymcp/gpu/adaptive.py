@@ -12,19 +12,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.gpu.runtime import Gpu, Kept, cuda, device_function, gpu_kernel, shared_with_cpu
-from pymcp.kernels import adaptive, ranks
-from pymcp.kernels.adaptive import FOUR_PARTS, TWO_PARTS, exact_logarithms
+from pymcp.kernels import cells, ranks
+from pymcp.kernels.cells import FOUR_PARTS, TWO_PARTS
+from pymcp.kernels.partners import exact_logarithms
 from pymcp.kernels.ranks import Ranking
 
 _NODES = 128  # Node 1 is the root, k has children 2k and 2k + 1, and the last half have none.
 _STACK = 3 * 48  # Three cells for each of up to 2·log₂ N levels.
 
 find_cut, inverse_shares = shared_with_cpu(ranks.find_cut), shared_with_cpu(ranks.inverse_shares)
-is_uneven = shared_with_cpu(adaptive.is_uneven)
+is_uneven = shared_with_cpu(cells.is_uneven)
 
 
 @gpu_kernel
-def prepare_genes(offsets: Any, samples: Any, run_starts: Any, zero_starts: Any, by_sample: Any, sets: Any) -> None:
+def prepare_genes(
+    offsets: Any, samples: Any, run_starts: Any, zero_starts: Any, by_sample: Any, sets: Any
+) -> None:
     """Write the ranks, samples × genes, and the bit sets, nodes × words × genes."""
     gene, idle = cuda.grid(2)
     if gene >= by_sample.shape[1] or idle:
@@ -52,7 +55,7 @@ def prepare_genes(offsets: Any, samples: Any, run_starts: Any, zero_starts: Any,
 
 
 @device_function
-def _count_by_sets(x_sets: Any, y_sets: Any, x: int, y: int, x_node: int, y_node: int) -> Any:
+def _count_by_sets(x_sets: Any, y_sets: Any, x: int, y: int, x_node: Any, y_node: Any) -> Any:
     both = x_only = y_only = 0
     for word in range(x_sets.shape[1]):
         x_first, y_first = x_sets[2 * x_node, word, x], y_sets[2 * y_node, word, y]
@@ -80,7 +83,7 @@ def _count_by_ranks(xs: Any, ys: Any, x: int, y: int, nodes: Any, x_cuts: Any, y
 
 @gpu_kernel
 def adaptive_pairs(x_genes: Any, y_genes: Any, log2: Any, rounding: float, out: Any) -> None:
-    """Each of the two is a ranking's four arrays, then what `prepare_genes` made, then the genes' numbers."""
+    """Each side is a ranking's four arrays, the two from `prepare_genes`, and gene numbers."""
     y, x = cuda.grid(2)
     if x >= out.shape[0] or y >= out.shape[1]:
         return
@@ -88,22 +91,40 @@ def adaptive_pairs(x_genes: Any, y_genes: Any, log2: Any, rounding: float, out: 
     x_ranking = Ranking(x_genes[0], x_genes[1], x_genes[2], x_genes[3], n_samples)
     y_ranking = Ranking(y_genes[0], y_genes[1], y_genes[2], y_genes[3], n_samples)
     stack = cuda.local.array((_STACK, 7), np.int32)
-    count, x_node, y_node, x_low, x_high, y_low, y_high = n_samples, 1, 1, 0, n_samples, 0, n_samples
+    count = x_high = y_high = np.int64(n_samples)
+    x_node = y_node = np.int64(1)
+    x_low = y_low = np.int64(0)
     total, waiting, is_root = 0.0, 0, True
     while x_genes[6][x] != y_genes[6][y]:
         uneven, deep = False, x_node >= _NODES // 2
         if count > 2:
-            x_cut, y_cut = find_cut(x_ranking, x, x_low, x_high), find_cut(y_ranking, y, y_low, y_high)
+            x_cut, y_cut = (
+                find_cut(x_ranking, x, x_low, x_high),
+                find_cut(y_ranking, y, y_low, y_high),
+            )
             if deep:
                 both, x_only, y_only = _count_by_ranks(
-                    (x_genes[4], x_genes[5]), (y_genes[4], y_genes[5]), x, y, (x_node, y_node),
-                    (x_low, x_cut, x_high), (y_low, y_cut, y_high),
+                    (x_genes[4], x_genes[5]),
+                    (y_genes[4], y_genes[5]),
+                    x,
+                    y,
+                    (x_node, y_node),
+                    (x_low, x_cut, x_high),
+                    (y_low, y_cut, y_high),
                 )
             else:
                 both, x_only, y_only = _count_by_sets(x_genes[5], y_genes[5], x, y, x_node, y_node)
-            parts = np.int64(both), np.int64(x_only), np.int64(y_only), np.int64(count - both - x_only - y_only)
+            parts = (
+                np.int64(both),
+                np.int64(x_only),
+                np.int64(y_only),
+                np.int64(count - both - x_only - y_only),
+            )
             critical = FOUR_PARTS if x_cut < x_high and y_cut < y_high else TWO_PARTS
-            x_shares, y_shares = inverse_shares(x_low, x_cut, x_high), inverse_shares(y_low, y_cut, y_high)
+            x_shares, y_shares = (
+                inverse_shares(x_low, x_cut, x_high),
+                inverse_shares(y_low, y_cut, y_high),
+            )
             uneven = is_root or is_uneven(parts, count, x_shares, y_shares, critical)
         if uneven:
             for part in range(4):
@@ -112,15 +133,23 @@ def adaptive_pairs(x_genes: Any, y_genes: Any, log2: Any, rounding: float, out: 
                     stack[waiting, 0] = parts[part]
                     stack[waiting, 1] = x_node if deep else 2 * x_node + x_side
                     stack[waiting, 2] = y_node if deep else 2 * y_node + y_side
-                    stack[waiting, 3], stack[waiting, 4] = (x_cut, x_high) if x_side else (x_low, x_cut)
-                    stack[waiting, 5], stack[waiting, 6] = (y_cut, y_high) if y_side else (y_low, y_cut)
+                    stack[waiting, 3], stack[waiting, 4] = (
+                        (x_cut, x_high) if x_side else (x_low, x_cut)
+                    )
+                    stack[waiting, 5], stack[waiting, 6] = (
+                        (y_cut, y_high) if y_side else (y_low, y_cut)
+                    )
                     waiting += 1
         else:
             total += count * (log2[count] - log2[x_high - x_low] - log2[y_high - y_low])
         if waiting == 0:
             break
         waiting, is_root = waiting - 1, False
-        count, x_node, y_node = np.int64(stack[waiting, 0]), np.int64(stack[waiting, 1]), np.int64(stack[waiting, 2])
+        count, x_node, y_node = (
+            np.int64(stack[waiting, 0]),
+            np.int64(stack[waiting, 1]),
+            np.int64(stack[waiting, 2]),
+        )
         x_low, x_high = np.int64(stack[waiting, 3]), np.int64(stack[waiting, 4])
         y_low, y_high = np.int64(stack[waiting, 5]), np.int64(stack[waiting, 6])
     bits = total / n_samples + log2[n_samples]
@@ -138,7 +167,10 @@ class AdaptiveTiles:
         ranking, gpu, n_samples = self.ranking, self.gpu, self.ranking.n_samples
         pieces = [slice(*ranking.offsets[gene : gene + 2]) for gene in genes]
         offsets = np.cumsum([0, *(piece.stop - piece.start for piece in pieces)])
-        entries = (np.concatenate([array[piece] for piece in pieces]) for array in (ranking.samples, ranking.run_starts))
+        entries = (
+            np.concatenate([array[piece] for piece in pieces])
+            for array in (ranking.samples, ranking.run_starts)
+        )
         arrays = tuple(map(gpu.upload, (offsets, *entries, ranking.zero_starts[genes])))
         by_sample = gpu.empty((n_samples, len(genes)), np.uint32)
         sets = gpu.empty((_NODES, -(-n_samples // 32), len(genes)), np.uint32)

@@ -25,7 +25,9 @@ def spread_weights(genes: Any, order: int, dense: Any) -> None:
     for group in range(bounds.shape[1] - 1):
         index = gene_bin - group
         for entry in range(bounds[gene, group], bounds[gene, group + 1]):
-            dense[gene_bin, samples[entry], gene] = weights[entry, index] if 0 <= index < order else 0
+            dense[gene_bin, samples[entry], gene] = (
+                weights[entry, index] if 0 <= index < order else 0
+            )
 
 
 @gpu_kernel
@@ -57,7 +59,9 @@ def bspline_pairs(genes: Any, dense: Any, y_totals: Any, out: Any) -> None:
         for x_bin in range(n_bins):
             cell = joint[x_bin] + among_zeros * zero_weights[x, x_bin]
             if cell > 0 and totals[x, x_bin] > EMPTY and y_totals[y, y_bin] > EMPTY:
-                total += cell * math.log2(cell * n_samples / (totals[x, x_bin] * y_totals[y, y_bin]))
+                total += cell * math.log2(
+                    cell * n_samples / (totals[x, x_bin] * y_totals[y, y_bin])
+                )
     out[x, y] = max(total / n_samples, 0.0)
 
 
@@ -72,8 +76,16 @@ class SplineTiles:
         pieces = [slice(start, stop) for start, stop in bounds[:, [0, -1]]]
         lengths = bounds[:, -1] - bounds[:, 0]
         bounds = bounds - bounds[:, :1] + (np.cumsum(lengths) - lengths)[:, None]
-        samples, weights = (np.concatenate([array[p] for p in pieces]) for array in (splines.samples, splines.weights))
-        return tuple(map(self.gpu.upload, (bounds, samples, weights, splines.zero_weights[genes], splines.totals[genes])))
+        samples, weights = (
+            np.concatenate([array[p] for p in pieces])
+            for array in (splines.samples, splines.weights)
+        )
+        return tuple(
+            map(
+                self.gpu.upload,
+                (bounds, samples, weights, splines.zero_weights[genes], splines.totals[genes]),
+            )
+        )
 
     def _spread(self, genes: NDArray[np.int64]) -> tuple[Any, Any]:
         arrays, n_bins = self._upload(genes), self.splines.totals.shape[1]

@@ -64,7 +64,9 @@ def walk(rows: Any, first_row: int, walks: Any, panel: Any, bounds: Any, out: An
 class MaxMinTiles:
     """Keeps the weights on the GPU, and each product for the next, as far as there is room."""
 
-    def __init__(self, gpu: Gpu, steps: NDArray[np.float32], heads: NDArray[np.uint64], n_genes: int) -> None:
+    def __init__(
+        self, gpu: Gpu, steps: NDArray[np.float32], heads: NDArray[np.uint64], n_genes: int
+    ) -> None:
         self.gpu, self.steps, self.heads, self.kept = gpu, steps, heads, Kept(gpu)
         self.shape = len(steps), n_genes
         self.previous: Any = None
@@ -84,7 +86,9 @@ class MaxMinTiles:
         parts = self.steps[band], heads.view(np.uint32)[:, ::2], heads.view(np.float32)[:, 1::2]
         return tuple(map(self.gpu.upload, parts))
 
-    def __call__(self, given: Any, columns: NDArray[np.int64], walkers: NDArray[np.int64], symmetric: bool) -> Any:
+    def __call__(
+        self, given: Any, columns: NDArray[np.int64], walkers: NDArray[np.int64], symmetric: bool
+    ) -> Any:
         """Give rows × ``columns``. ``given()`` is the last product's, for when the GPU lacks it."""
         gpu, shape = self.gpu, (self.shape[0], len(columns))
         on_host = np.ascontiguousarray(given()) if self.previous is None else None
@@ -101,7 +105,16 @@ class MaxMinTiles:
             gpu.launch(column_maxima, (shape[1], 1), panel, bounds)
             for band in bands(self.steps.shape, _UPLOAD):
                 rows = self.kept.get(band.start, partial(self._upload, band))
-                gpu.launch(walk, (shape[1], band.stop - band.start), rows, band.start, on_gpu[1], panel, bounds, out)
+                gpu.launch(
+                    walk,
+                    (shape[1], band.stop - band.start),
+                    rows,
+                    band.start,
+                    on_gpu[1],
+                    panel,
+                    bounds,
+                    out,
+                )
             if self.product is not None:
                 gpu.launch(keep_columns, shape[::-1], out, *on_gpu, symmetric, self.product)
                 self.columns_done += len(columns)

@@ -15,7 +15,9 @@ _UPLOAD = 1 << 25
 
 
 @gpu_kernel
-def first_order_pairs(neighbours: Any, first_row: int, walkers: Any, correlations: Any, gains: Any, best: Any) -> None:
+def first_order_pairs(
+    neighbours: Any, first_row: int, walkers: Any, correlations: Any, gains: Any, best: Any
+) -> None:
     """As the CPU's `first_order_panel`, for the walkers among some rows."""
     offsets, conditions, own, own_gains = neighbours
     lane, place = cuda.grid(2)
@@ -40,9 +42,13 @@ class FirstOrderTiles:
     def _upload(self, band: slice) -> tuple[Any, ...]:
         offsets = self.neighbours.offsets[band.start : band.stop + 1]
         conditions, own = (array[offsets[0] : offsets[-1]] for array in self.neighbours[1:])
-        return tuple(map(self.gpu.upload, (offsets - offsets[0], conditions, own, 1 / (1 - own * own))))
+        return tuple(
+            map(self.gpu.upload, (offsets - offsets[0], conditions, own, 1 / (1 - own * own)))
+        )
 
-    def __call__(self, walkers: NDArray[np.int64], correlations: NDArray[Any], gains: NDArray[Any]) -> Any:
+    def __call__(
+        self, walkers: NDArray[np.int64], correlations: NDArray[Any], gains: NDArray[Any]
+    ) -> Any:
         with self.gpu.in_use():
             panel = tuple(map(self.gpu.upload, (walkers, correlations, gains)))
             best = self.gpu.empty((len(walkers), gains.shape[1]), np.float64)

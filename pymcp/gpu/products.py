@@ -20,7 +20,10 @@ def add_products(left: Any, right: Any, is_first: bool, out: Any) -> None:
     height, width = out.shape
     if row >= height or column >= width:
         return
-    sums, values = cuda.local.array((_ROWS, _COLUMNS), out.dtype), cuda.local.array(_COLUMNS, out.dtype)
+    sums, values = (
+        cuda.local.array((_ROWS, _COLUMNS), out.dtype),
+        cuda.local.array(_COLUMNS, out.dtype),
+    )
     for i in range(_ROWS):
         for j in range(_COLUMNS):
             sums[i, j] = 0
@@ -41,8 +44,10 @@ def add_products(left: Any, right: Any, is_first: bool, out: Any) -> None:
 class ProductTiles:
     shape = 2048, 2048
 
-    def __init__(self, gpu: Gpu, chunks: Callable[[Any], Iterator[NDArray[Any]]], n_bytes: int) -> None:
-        """``chunks`` yields some genes × a few samples at a time, ``n_bytes`` in all for each gene."""
+    def __init__(
+        self, gpu: Gpu, chunks: Callable[[Any], Iterator[NDArray[Any]]], n_bytes: int
+    ) -> None:
+        """``chunks`` yields some genes × a few samples at a time, ``n_bytes`` for each gene."""
         self.gpu, self.chunks, self.n_bytes = gpu, chunks, n_bytes
         self.kept = Kept(gpu)
 
@@ -56,7 +61,9 @@ class ProductTiles:
         columns = np.arange(targets.start, targets.stop)
         threads = -(-len(columns) // (_WARP * _COLUMNS)) * _WARP, -(-len(sources) // _ROWS)
         with self.gpu.in_use():
-            for index, (left, right) in enumerate(zip(self._on_gpu(sources), self._on_gpu(columns), strict=True)):
+            for index, (left, right) in enumerate(
+                zip(self._on_gpu(sources), self._on_gpu(columns), strict=True)
+            ):
                 if index == 0:
                     out = self.gpu.empty((len(sources), len(columns)), left.dtype)
                 self.gpu.launch(add_products, threads, left, right, index == 0, out)

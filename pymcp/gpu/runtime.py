@@ -39,7 +39,7 @@ class Gpu:
     def __init__(self, rank_on_node: int) -> None:
         if not cuda.is_available():
             raise InputError(
-                '`device="cuda"` needs an NVIDIA GPU with its driver, and pymcp\'s \'cuda\' extra, '
+                "`device=\"cuda\"` needs an NVIDIA GPU with its driver, and pymcp's 'cuda' extra, "
                 "but no usable GPU was found"
             )
         # A scheduler that shows each rank only its own GPU makes this 0 for all.
@@ -72,7 +72,9 @@ class Gpu:
     @staticmethod
     def launch(kernel: Any, threads: tuple[int, int], *arguments: Any) -> None:
         """Run a kernel with at least so many threads along each axis."""
-        kernel[tuple(-(-count // size) for count, size in zip(threads, BLOCK, strict=True)), BLOCK](*arguments)
+        kernel[tuple(-(-count // size) for count, size in zip(threads, BLOCK, strict=True)), BLOCK](
+            *arguments
+        )
 
 
 class Kept:

@@ -15,7 +15,9 @@ from pymcp.io.xlsx import sheet_as_text
 from pymcp.messages import InputError
 
 SPACES = r"\s+"
-MISSING = frozenset(["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "#N/A", "null", "NULL", "None"])
+MISSING = frozenset(
+    ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "#N/A", "null", "NULL", "None"]
+)
 COMMENT_MARKS = ("#", "!")
 
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
@@ -101,4 +103,6 @@ def shield(names: Iterable[str]) -> Names:
 def clean_names(cells: Iterable[str]) -> Names:
     """Trim names, and undo `shield`."""
     names = (cell.strip() for cell in cells)
-    return as_names(name[1:] if name[:1] == "'" and _FORMULA.match(name) else name for name in names)
+    return as_names(
+        name[1:] if name[:1] == "'" and _FORMULA.match(name) else name for name in names
+    )

@@ -79,9 +79,10 @@ def _read_file(
 def _frame_values(frame: Any) -> Any:
     import pandas as pd
 
-    if len(frame.columns) and all(isinstance(dtype, pd.SparseDtype) for dtype in frame.dtypes):
-        if all(dtype.fill_value == 0 for dtype in frame.dtypes):
-            return frame.sparse.to_coo()
+    if frame.size and all(
+        isinstance(t, pd.SparseDtype) and t.fill_value == 0 for t in frame.dtypes
+    ):
+        return frame.sparse.to_coo()
     for place in np.flatnonzero([dtype.kind not in "biuf" for dtype in frame.dtypes]):
         column = frame.iloc[:, place]
         bad = pd.to_numeric(column.astype(object), errors="coerce").isna() & column.notna()
@@ -100,7 +101,7 @@ def _from_matrix(data: Any, genes_in: str | None) -> Expression:
     if hasattr(data, "iloc") and data.ndim == 2:
         data, names = _frame_values(data), [as_names(data.index), as_names(data.columns)]
     elif np.ma.isMaskedArray(data):
-        data = data.astype(np.float64).filled(np.nan)
+        data = np.ma.filled(data.astype(np.float64), np.nan)
     elif not is_sparse(data):
         data = np.asarray(data)
     if data.ndim != 2 or data.dtype.kind not in "biuf":
@@ -145,7 +146,9 @@ def read_expression(
     check_options(genes_in=genes_in, missing=missing, decimal=decimal)
     if is_path(data):
         with reading(data) as path:
-            expression = settle_missing(_read_file(path, genes_in, layer, use_raw, decimal), missing)
+            expression = settle_missing(
+                _read_file(path, genes_in, layer, use_raw, decimal), missing
+            )
     else:
         if hasattr(data, "obs") and hasattr(data, "layers"):
             expression = from_anndata(data, layer, use_raw)

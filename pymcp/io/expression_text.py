@@ -9,16 +9,25 @@ from numpy.typing import NDArray
 
 from pymcp.data.expression import Expression, as_gene_rows
 from pymcp.data.names import Names
-from pymcp.io.cells import find_separator, first_lines, is_number, open_table, split_line
+from pymcp.io.cells import (
+    clean_names,
+    find_separator,
+    first_lines,
+    is_number,
+    open_table,
+    split_line,
+)
 from pymcp.io.table import Table, read_table
 from pymcp.io.table_layout import Layout
 from pymcp.messages import InputError, counted, log, some
 
 # HTSeq and STAR add rows for the reads that they gave to no gene.
 _SUMMARY_ROWS = frozenset(
-    "__no_feature __ambiguous __too_low_aQual __not_aligned __alignment_not_unique no_feature "
-    "ambiguous too_low_aQual not_aligned alignment_not_unique N_unmapped N_multimapping "
-    "N_noFeature N_ambiguous Total TOTAL total".split()
+    """
+    __no_feature __ambiguous __too_low_aQual __not_aligned __alignment_not_unique no_feature
+    ambiguous too_low_aQual not_aligned alignment_not_unique N_unmapped N_multimapping N_noFeature
+    N_ambiguous Total TOTAL total
+    """.split()
 )
 
 
@@ -60,14 +69,16 @@ def _exp_layout(lines: list[str]) -> Layout | None:
         return None
     # Up to two lines that describe the samples may follow.
     skipped = sum(not any(map(is_number, split_line(text, "\t")[2:])) for text in lines[1:3])
-    return Layout("\t", ".", header, 1 + skipped, True)
+    return Layout("\t", ".", list(clean_names(header)), 1 + skipped, True)
 
 
 def read_gene_matrix(stream: IO[str]) -> tuple[NDArray[np.float64], Names, Names]:
     """Read a table with genes on both axes, and give its values and their names."""
     stream.seek(0)
     layout = _exp_layout(first_lines(stream))
-    table = read_table(stream, columns_are="genes", layout=layout, annotations=[1] if layout else [])
+    table = read_table(
+        stream, columns_are="genes", layout=layout, annotations=[1] if layout else []
+    )
     return table.values, table.rows, table.columns
 
 
@@ -80,12 +91,18 @@ def _read_any(stream: IO[str], genes_in: str | None, decimal: str | None) -> tup
     if opening.startswith("!Series_"):
         _check_geo(stream)
     # DREAM's tables say, in their first cell, that their rows are samples.
-    if genes_in == "columns" or (genes_in is None and re.match(r'(strain|Time)"?\t"?G1\b', opening)):
-        return read_table(stream, decimal=decimal, rows_are="samples", columns_are="genes"), "columns"
+    if genes_in == "columns" or (
+        genes_in is None and re.match(r'(strain|Time)"?\t"?G1\b', opening)
+    ):
+        return read_table(
+            stream, decimal=decimal, rows_are="samples", columns_are="genes"
+        ), "columns"
     return read_table(stream, decimal=decimal, layout=_exp_layout(lines)), "rows"
 
 
-def read_text(path: Path, sheet: str | None, genes_in: str | None, decimal: str | None) -> Expression:
+def read_text(
+    path: Path, sheet: str | None, genes_in: str | None, decimal: str | None
+) -> Expression:
     with open_table(path, sheet) as stream:
         table, genes_in = _read_any(stream, genes_in, decimal)
     if table.annotations:
@@ -93,7 +110,9 @@ def read_text(path: Path, sheet: str | None, genes_in: str | None, decimal: str 
     if genes_in == "columns":
         values = as_gene_rows(table.values.T)
         return Expression(values, table.columns, table.rows, {}, table.annotations)
-    expression = Expression(as_gene_rows(table.values), table.rows, table.columns, table.annotations)
+    expression = Expression(
+        as_gene_rows(table.values), table.rows, table.columns, table.annotations
+    )
     summary = np.array([gene in _SUMMARY_ROWS for gene in table.rows], bool)
     if not summary.any():
         return expression

@@ -79,7 +79,9 @@ def _workspace(path: FilePath) -> Iterator[tuple[Path, Path]]:
             process = left.name.removeprefix(prefix).partition("@")[0]
             if process.isdigit() and not psutil.pid_exists(int(process)):
                 shutil.rmtree(left, ignore_errors=True)
-        with tempfile.TemporaryDirectory(prefix=f"{prefix}{os.getpid()}@", dir=target.parent) as new:
+        with tempfile.TemporaryDirectory(
+            prefix=f"{prefix}{os.getpid()}@", dir=target.parent
+        ) as new:
             yield target, Path(new, Path(path).name)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else error

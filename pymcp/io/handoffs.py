@@ -27,7 +27,7 @@ HANDOFFS = {
 
 
 def table_for(network: Network, tool: str, selection: dict[str, Any]) -> pd.DataFrame:
-    """List edges best first, and those of an undirected network both ways: these tools need that."""
+    """List edges best first, and those of an undirected network both ways, as these tools need."""
     import pandas as pd
 
     if tool not in (*HANDOFFS, "regulon"):
@@ -46,7 +46,9 @@ def table_for(network: Network, tool: str, selection: dict[str, Any]) -> pd.Data
     edges = edges.reset_index(drop=True)
     if tool == "regulon":  # What VIPER's own objects hold, for the R package.
         largest = edges.groupby("source")["weight"].transform("max")
-        return edges[["source", "target"]].assign(tfmode=edges["correlation"], likelihood=edges["weight"] / largest)
+        return edges[["source", "target"]].assign(
+            tfmode=edges["correlation"], likelihood=edges["weight"] / largest
+        )
     if tool == "decoupler":
         edges["weight"] = edges["weight"].mask(edges["sign"] < 0, -edges["weight"])
     return edges[["source", "target", "weight"]].set_axis(list(HANDOFFS[tool].columns), axis=1)

@@ -27,8 +27,13 @@ def read_loom(file: h5py.File, layer: str | None) -> Expression:
     if layer is not None and layer not in file.get("layers", ()):
         raise not_found("layer", layer, list(file.get("layers", ())))
     matrix = file["matrix" if layer is None else f"layers/{layer}"]
-    of_genes, of_cells = _attributes(file["row_attrs"], "SO"), _attributes(file["col_attrs"], "SOiu")
-    genes = _take_names(of_genes, "Gene", "var_names", "gene_names", "Accession", *list(of_genes)[:1])
+    of_genes, of_cells = (
+        _attributes(file["row_attrs"], "SO"),
+        _attributes(file["col_attrs"], "SOiu"),
+    )
+    genes = _take_names(
+        of_genes, "Gene", "var_names", "gene_names", "Accession", *list(of_genes)[:1]
+    )
     if genes is None:
         raise InputError(f"no row attribute names the genes; there are {some(file['row_attrs'])}")
     cells = _take_names(of_cells, "CellID", "obs_names", "cell_names")

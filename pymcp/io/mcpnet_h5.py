@@ -14,7 +14,9 @@ from pymcp.messages import InputError, not_found, some
 
 def frame_groups(file: h5py.File) -> list[str]:
     return [
-        name for name, item in file.items() if isinstance(item, h5py.Group) and "block0_values" in item
+        name
+        for name, item in file.items()
+        if isinstance(item, h5py.Group) and "block0_values" in item
     ]
 
 
@@ -48,7 +50,7 @@ def write_frame(path: Path, values: NDArray[Any], rows: Names, columns: Names) -
     """Write a matrix that MCPNet and ``pandas.read_hdf`` both open."""
     with h5py.File(path, "w") as file:
         group = file.create_group("array")
-        group.attrs.update(ndim=2, nblocks=1, encoding=np.bytes_("UTF-8"))
+        group.attrs.update(ndim=2, nblocks=1, encoding="UTF-8")
         group.attrs.update(pandas_type=np.bytes_("frame"), pandas_version=np.bytes_("0.15.2"))
         for name, names in {"axis1": rows, "axis0": columns, "block0_items": columns}.items():
             text = np.array([each.encode() for each in names])

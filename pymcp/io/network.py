@@ -44,7 +44,11 @@ def _from_edge_table(frame: pd.DataFrame, directed: bool | None) -> Network:
     if directed is False:
         pairs = np.minimum(*pairs), np.maximum(*pairs)
     return network_from_pairs(
-        pairs, {"scores": scores[order]}, directed=directed is not False, sources=genes, targets=genes
+        pairs,
+        {"scores": scores[order]},
+        directed=directed is not False,
+        sources=genes,
+        targets=genes,
     )
 
 
@@ -81,4 +85,6 @@ def holds_network(path: FilePath) -> bool:
 
 def load_network(network: Any, directed: bool | None = None, dtype: Any = np.float32) -> Network:
     """Take a path, or whatever `as_network` takes."""
-    return read_network(network, directed=directed) if is_path(network) else as_network(network, dtype)
+    return (
+        read_network(network, directed=directed) if is_path(network) else as_network(network, dtype)
+    )

@@ -57,7 +57,8 @@ def read_pair_list(stream: IO[str]) -> pd.DataFrame | None:
     start, first = next(
         (n, cells)
         for n, cells in rows.items()
-        if len(cells) == width or (len(cells) == width - 1 > 1 and (find_columns(cells) or width > 3))
+        if len(cells) == width
+        or (len(cells) == width - 1 > 1 and (find_columns(cells) or width > 3))
     )
     others = [cells for n, cells in rows.items() if n > start and len(cells) == width]
     first = [""] * (width - len(first)) + first  # R leaves out the cell above the row names.

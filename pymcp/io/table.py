@@ -93,7 +93,9 @@ def _locator(stream: IO[str], layout: Layout) -> Callable[[str], str]:
     def line_of(cell: str) -> str:
         stream.seek(0)
         lines = islice(enumerate(iter(stream.readline, ""), 1), layout.body_start, None)
-        found = (n for n, line in lines if cell in line and cell in split_line(line, layout.separator))
+        found = (
+            n for n, line in lines if cell in line and cell in split_line(line, layout.separator)
+        )
         return next((f"line {number}, " for number in found), "")
 
     return line_of
@@ -164,5 +166,7 @@ def read_table(
 
 def write_table(frame: pd.DataFrame, path: Any, separator: str, **options: Any) -> None:
     """Write UTF-8 text, gzipped if the name ends in ``.gz``."""
-    packing: Any = {"method": "gzip", "compresslevel": 3} if str(path).lower().endswith(".gz") else None
+    packing: Any = (
+        {"method": "gzip", "compresslevel": 3} if str(path).lower().endswith(".gz") else None
+    )
     frame.to_csv(path, sep=separator, lineterminator="\n", compression=packing, **options)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from pymcp.io.cells import (
     MISSING,
@@ -16,8 +17,9 @@ from pymcp.messages import InputError
 
 # What people write above the column of names.
 _CORNER = re.compile(
-    r"#?\s*(|x|id.*|.*[_. ]id|gene.*|.*name.*|symbol.*|probe.*|feature.*|entrez.*|index|"
-    r"unnamed: 0|sample.*|cell.*|barcode.*|strain|time.*|tf|regulator)",
+    r"#?\s*(|x|index|unnamed: 0|strain|time([_. ]?points?)?|tf|regulator|id_ref|entrez.*|"
+    r"(gene|probe|probeset|feature|sample|cell|barcode)s?|"
+    r"(gene|probe|probeset|feature|sample|cell|row|.*[_. ])?(id|name|symbol)s?)",
     re.IGNORECASE,
 )
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?", re.IGNORECASE)
@@ -41,17 +43,14 @@ def _is_data(cells: list[str]) -> bool:
 
 def _could_be_header(cells: list[str], width: int) -> bool:
     """Say whether a row of numbers names the columns, as with time points or numbered samples."""
-    if len(cells) == width - 1 or cells[0] in ("", *MISSING):
-        return True
-    names = [float(cell.replace(",", ".")) for cell in cells[1:] if is_number(cell)]
-    labelled = _CORNER.fullmatch(cells[0]) and not re.search(r"\d", cells[0])
-    return bool(labelled) or (len(names) > 3 and names == sorted(set(names)))
+    numbered = [[str(start + place) for place in range(width - 1)] for start in (0, 1)]
+    return len(cells) == width - 1 or bool(_CORNER.fullmatch(cells[0])) or cells[1:] in numbered
 
 
 def _find_header(rows: dict[int, list[str]], width: int) -> int:
     wide = [line for line, cells in rows.items() if len(cells) >= max(width - 1, 2)]
     wide = [line for line in wide if rows[line][0][:1] != "!"]
-    for line, following in zip(wide, wide[1:], strict=False):
+    for line, following in pairwise(wide):
         cells = rows[line]
         if is_comment(cells[0]):
             # Some programs put the comment mark before the header too.
@@ -79,7 +78,9 @@ def _find_decimal(body: dict[int, list[str]]) -> str:
         for cell in cells[1:500]
         if "," in cell and _DECIMAL_COMMA.fullmatch(cell)
     ]
-    points = sum("." in cell and is_number(cell) for cells in body.values() for cell in cells[1:500])
+    points = sum(
+        "." in cell and is_number(cell) for cells in body.values() for cell in cells[1:500]
+    )
     if len(commas) <= points:
         return "."
     if all(_THOUSANDS.fullmatch(cell) for _, cell in commas):
@@ -113,8 +114,6 @@ def find_layout(lines: list[str], decimal: str | None, *, rows_need_names: bool)
         header.insert(0, "")
     firsts = [cells[0] for cells in body.values()]
     has_row_names = bool(_CORNER.fullmatch(header[0])) or not all(map(is_number, firsts))
-    if all(map(is_number, firsts)) and header[0] and re.search(r"\d$", header[0]):
-        has_row_names = False  # "gene1" or "sample_1" heads values, not names.
     if rows_need_names and not has_row_names:
         raise InputError(
             f"the first column, {header[0]!r}, holds numbers that don't look like gene names; if "

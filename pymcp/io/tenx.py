@@ -29,7 +29,9 @@ def _assemble(matrix: Any, ids: Names, names: Names, kinds: Any, barcodes: Names
 
 def tenx_groups(file: h5py.File) -> list[str]:
     """Name the matrices: one since Cell Ranger 3, and before that one for each genome."""
-    return [name for name, item in file.items() if isinstance(item, h5py.Group) and "barcodes" in item]
+    return [
+        name for name, item in file.items() if isinstance(item, h5py.Group) and "barcodes" in item
+    ]
 
 
 def read_tenx_h5(file: h5py.File, genome: str | None) -> Expression:
@@ -45,7 +47,9 @@ def read_tenx_h5(file: h5py.File, genome: str | None) -> Expression:
     matrix = sparse.csc_array(parts, shape=tuple(group["shape"][:]))
     matrix.check_format(full_check=True)
     if "features" in group:
-        ids, names, kinds = (as_names(group[f"features/{k}"][:]) for k in ("id", "name", "feature_type"))
+        ids, names, kinds = (
+            as_names(group[f"features/{k}"][:]) for k in ("id", "name", "feature_type")
+        )
         return _assemble(matrix, ids, names, kinds, as_names(group["barcodes"][:]))
     ids, names = as_names(group["genes"][:]), as_names(group["gene_names"][:])
     return _assemble(matrix, ids, names, None, as_names(group["barcodes"][:]))

@@ -23,7 +23,9 @@ from pymcp.options import check_options
 if TYPE_CHECKING:
     import pandas as pd
 
-_EDGE_WORDS = "+ - +- ? true yes activation activates repression represses inhibition inhibits unknown"
+_EDGE_WORDS = (
+    "+ - +- ? true yes activation activates repression represses inhibition inhibits unknown"
+)
 _WORDS = dict.fromkeys(_EDGE_WORDS.split(), 1.0) | {"false": 0.0, "no": 0.0}
 
 
@@ -78,7 +80,9 @@ def _from_matrix(values: Any, rows: Names, columns: Names, minus_one: str | None
     genes = as_names(dict.fromkeys([*rows, *columns]))
     regulators = np.repeat(positions(rows, genes).astype(np.int32), len(columns))
     targets = np.tile(positions(columns, genes).astype(np.int32), len(rows))
-    return _assemble(genes, (regulators, targets), np.asarray(values, np.float32).ravel(), minus_one)
+    return _assemble(
+        genes, (regulators, targets), np.asarray(values, np.float32).ravel(), minus_one
+    )
 
 
 def _from_file(path: Path, minus_one: str | None) -> Truth:
@@ -114,12 +118,18 @@ def read_truth(truth: Any, *, minus_one: str | None = None) -> Truth:
 
     if is_sparse(truth):
         truth = truth.toarray()
-    if isinstance(truth, np.ndarray) and truth.dtype.kind in "biuf" and truth.shape == (len(truth),) * 2:
+    if (
+        isinstance(truth, np.ndarray)
+        and truth.dtype.kind in "biuf"
+        and truth.shape == (len(truth),) * 2
+    ):
         return _from_matrix(truth, numbered(len(truth)), numbered(len(truth)), minus_one)
     frame = truth if isinstance(truth, pd.DataFrame) else pd.DataFrame(list(truth))
     columns = find_columns([str(name) for name in frame.columns])
     all_numbers = all(dtype.kind in "biuf" for dtype in frame.dtypes)
-    if all_numbers and (frame.index.dtype.kind not in "iu" or (columns is None and frame.shape[1] > 3)):
+    if all_numbers and (
+        frame.index.dtype.kind not in "iu" or (columns is None and frame.shape[1] > 3)
+    ):
         return _from_matrix(frame, as_names(frame.index), as_names(frame.columns), minus_one)
     if frame.shape[1] < 2:
         raise InputError("known edges need two columns: regulator and target")

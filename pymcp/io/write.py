@@ -104,7 +104,9 @@ def write_network(
     selects = any(value is not None for value in selection.values())
     with writing(path) as draft:
         if format == "network":
-            write_network_h5(network, draft, select_pairs(network, **selection) if selects else None)
+            write_network_h5(
+                network, draft, select_pairs(network, **selection) if selects else None
+            )
         elif format == "matrix":
             write_named_matrix(draft, network.scores, network.sources, network.targets)
         elif format == "relations":

@@ -21,14 +21,16 @@ def sheet_as_text(path: Path, sheet: str | None) -> str:
     try:
         with open(path, "rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        if sheet is None:
-            filled = [name for name in book.sheet_names if book.get_sheet_by_name(name).height]
-            if len(filled) > 1:
-                raise InputError(f"there are sheets {some(filled, 8)}; choose one with `layer`")
-            sheet = (filled or book.sheet_names)[0]
-        elif sheet not in book.sheet_names:
+        if sheet is not None and sheet not in book.sheet_names:
             raise not_found("sheet", sheet, book.sheet_names)
-        rows: list[list[Any]] = book.get_sheet_by_name(sheet).to_python()
+        names = book.sheet_names if sheet is None else [sheet]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+        filled = [each for each in sheets if each.height]
+        if len(filled) > 1:
+            raise InputError(
+                f"there are sheets {some(each.name for each in filled)}; choose one with `layer`"
+            )
+        rows: list[list[Any]] = filled[0].to_python() if filled else []
     except CalamineError as error:
         raise InputError(f"not a readable Excel workbook ({error})") from error
     text = io.StringIO()

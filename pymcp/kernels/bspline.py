@@ -181,7 +181,9 @@ def bspline_tile(
                 if splines.totals[gene, gene_bin] > EMPTY:
                     cells = load(joint, gene_bin * LANES, LANES)
                     cells = multiply_add(among_zeros, splines.zero_weights[gene, gene_bin], cells)
-                    ratios = convert(cells * scale * (1 / splines.totals[gene, gene_bin]), np.float32)
+                    ratios = convert(
+                        cells * scale * (1 / splines.totals[gene, gene_bin]), np.float32
+                    )
                     terms = convert(cells, np.float32) * _log2(ratios)
                     bits += select(ratios > 1e-30, terms, 0.0)
             bits = multiply_add(bits, 1 / splines.n_samples, load(out, row * LANES, LANES))

@@ -52,7 +52,9 @@ def _scan_rest(row: Any, panel: Any, ceiling: float, bounds: Any, best: Any, spa
         while useful:
             column = np.uint64(start + lowest_bit(useful))
             useful &= useful - 1
-            best = maximum(best, minimum(load(panel, column * np.uint64(PANEL), PANEL), row[column]))
+            best = maximum(
+                best, minimum(load(panel, column * np.uint64(PANEL), PANEL), row[column])
+            )
     for rest in range(whole, len(row)):
         best = maximum(best, minimum(load(panel, rest * PANEL, PANEL), row[rest]))
     return best

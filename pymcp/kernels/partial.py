@@ -50,10 +50,16 @@ def first_order_panel(
     """
     for limit in range(_CACHED_CONDITIONS, len(gains) + _CACHED_CONDITIONS, _CACHED_CONDITIONS):
         for place, walker in enumerate(walkers):
-            direct, largest = load(correlations, walker * PANEL, PANEL), load(best, place * PANEL, PANEL)
+            direct, largest = (
+                load(correlations, walker * PANEL, PANEL),
+                load(best, place * PANEL, PANEL),
+            )
             entry, end = np.uint64(cursors[place]), np.uint64(neighbours.offsets[walker + 1])
             while entry < end and neighbours.conditions[entry] < limit:
-                offset, own = np.int64(neighbours.conditions[entry]) * PANEL, neighbours.correlations[entry]
+                offset, own = (
+                    np.int64(neighbours.conditions[entry]) * PANEL,
+                    neighbours.correlations[entry],
+                )
                 left = multiply_add(load(correlations, offset, PANEL), -own, direct)
                 gain = load(gains, offset, PANEL) * (1 / (1 - own * own))
                 largest = maximum(left * left * gain, largest)
@@ -117,7 +123,9 @@ def _best_last(left: Any, pair: Any, start: int, count: int) -> float:
 
 
 @helper
-def _best_subset(graph: Graph, count: int, common: Any, left: Any, pairs: Any, choices: Any) -> float:
+def _best_subset(
+    graph: Graph, count: int, common: Any, left: Any, pairs: Any, choices: Any
+) -> float:
     """Try all subsets, taking one condition out of all later candidates at each depth."""
     best, depth, last = -1.0, 0, len(left) - 1
     choices[0] = 0
@@ -173,7 +181,9 @@ def any_order_rows(
                 continue
             count = _list_common(graph, row, gene, common, left[0])
             pairs[0, 0], pairs[0, 1], pairs[0, 2] = 1.0, 1.0, graph.correlations[row, gene]
-            result = best[row - first_row, gene] = _best_subset(graph, count, common, left, pairs, choices)
+            result = best[row - first_row, gene] = _best_subset(
+                graph, count, common, left, pairs, choices
+            )
             if 0 <= result < unlink_below:
                 graph.links[gene, row >> 6] &= ~(1 << (row & 63))
                 other_row = graph.row_of_gene[gene]

@@ -29,7 +29,7 @@ def record_ranks(
     samples: NDArray[np.int64],
     ascending: NDArray[np.int64],
 ) -> None:
-    """Enter neighbouring genes, given the order of their values. Any of the zeros may be left out."""
+    """Enter neighbouring genes, given the order of their values. Zeros may be left out."""
     for row in range(len(values)):
         gene = first_gene + row
         start = entry = ranking.offsets[gene]

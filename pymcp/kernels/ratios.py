@@ -47,7 +47,9 @@ def _ratios(stacked: Any, start: int, coefficients: Any, fallback: float) -> Any
     for index in range(1, len(coefficients)):
         capacities = load(stacked, index * stacked.shape[1] + start, LANES)
         mixture += convert(capacities, np.float64) * coefficients[index]
-    return convert(minimum(weights / select(mixture > 0.0, mixture, fallback), _LARGEST), np.float32)
+    return convert(
+        minimum(weights / select(mixture > 0.0, mixture, fallback), _LARGEST), np.float32
+    )
 
 
 @kernel
@@ -76,7 +78,9 @@ def sum_ratios(
         for point in range(len(grid)):
             sums = squares = splat(0.0, LANES)
             for start in range(0, stacks.shape[2], LANES):
-                ratios = convert(_ratios(stacks[row], start, grid[point], fallbacks[point]), np.float64)
+                ratios = convert(
+                    _ratios(stacks[row], start, grid[point], fallbacks[point]), np.float64
+                )
                 sums, squares = sums + ratios, squares + ratios * ratios
             store(lanes, 0, sums)
             store(lanes, LANES, squares)
@@ -92,7 +96,10 @@ def _pair_scores(
     if len(z_lines) == 0:
         return scores
     # A gene's slope and offset lie together, and are fetched as one 64-bit value.
-    lines = gather(z_lines, load(ends[0], start, LANES)), gather(z_lines, load(ends[1], start, LANES))
+    lines = (
+        gather(z_lines, load(ends[0], start, LANES)),
+        gather(z_lines, load(ends[1], start, LANES)),
+    )
     both = view(view(lines[0], np.float32) + view(lines[1], np.float32), np.uint64)
     slopes = view(convert(both, np.uint32), np.float32)
     return scores * slopes - view(convert(both >> 32, np.uint32), np.float32)

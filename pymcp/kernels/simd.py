@@ -158,7 +158,9 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
     """Start bringing an element into the cache. An offset past the end is harmless."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, arguments, 0), cgutils.voidptr_t)
+        address = builder.bitcast(
+            _address(context, builder, signature, arguments, 0), cgutils.voidptr_t
+        )
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, _INDEX(0), _INDEX(3), _INDEX(1)])

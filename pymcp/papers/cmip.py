@@ -21,15 +21,25 @@ from pymcp.scores.zscores import clr
 
 Sets = list[tuple[Expression, Truth]]
 _ORDERS = range(4)
-_TABLE_2 = {"MI": (0.8004, 0.3537), "CMI, order 1": (0.7945, 0.3637), "CLR": (0.7632, 0.2076), "ARACNE": (0.6689, 0.1465)}
+_TABLE_2 = {
+    "MI": (0.8004, 0.3537),
+    "CMI, order 1": (0.7945, 0.3637),
+    "CLR": (0.7632, 0.2076),
+    "ARACNE": (0.6689, 0.1465),
+}
 _TABLE_1 = {5: (3, 7, 4, 4), 10: (5, 9, 9, 7), 20: (7, 10, 10, 10)}
 
 
 def read_sets(folder: Path) -> Sets:
     found = sorted(folder.glob("dream3-*"))
     if not found:
-        raise InputError(f"{folder} has no dream3-* folders, each with expression.tsv.gz and truth.tsv")
-    return [(read_expression(each / "expression.tsv.gz"), read_truth(each / "truth.tsv")) for each in found]
+        raise InputError(
+            f"{folder} has no dream3-* folders, each with expression.tsv.gz and truth.tsv"
+        )
+    return [
+        (read_expression(each / "expression.tsv.gz"), read_truth(each / "truth.tsv"))
+        for each in found
+    ]
 
 
 def _judge(network: Network, truth: Truth) -> Evaluation:
@@ -40,7 +50,9 @@ def accuracy_table(sets: Sets) -> pd.DataFrame:
     rows = []
     for expression, truth in sets:
         mi = mutual_info(expression, estimator="pearson")
-        for name, network in zip(_TABLE_2, (mi, cmi_network(expression), clr(mi), dpi(mi)), strict=True):
+        for name, network in zip(
+            _TABLE_2, (mi, cmi_network(expression), clr(mi), dpi(mi)), strict=True
+        ):
             result = _judge(network, truth)
             rows.append((name, result.auroc, _TABLE_2[name][0], result.auprc, _TABLE_2[name][1]))
     table = pd.DataFrame(rows, columns=["Method", "AUROC", "AUROC, paper", "AUPRC", "AUPRC, paper"])
@@ -52,8 +64,12 @@ def offset_table(sets: Sets) -> pd.DataFrame:
     for index, (expression, truth) in enumerate(sets):
         automatic = cmi_network(expression, order=0).parameters["threshold"]
         for order in _ORDERS:
-            networks = (cmi_network(expression, order=order, threshold=cutoff) for cutoff in CUTOFFS)
-            best = CUTOFFS[np.argmax([_judge(network, truth).accuracy or 0 for network in networks])]
+            networks = (
+                cmi_network(expression, order=order, threshold=cutoff) for cutoff in CUTOFFS
+            )
+            best = CUTOFFS[
+                np.argmax([_judge(network, truth).accuracy or 0 for network in networks])
+            ]
             gaps[order, index], bests[order, index] = abs(automatic - best), best
 
     def listed(counts: object) -> str:
@@ -71,7 +87,14 @@ def offset_table(sets: Sets) -> pd.DataFrame:
 
 
 def order_table(sets: Sets) -> pd.DataFrame:
-    shown = {"accuracy": "Accuracy", "tpr": "TPR", "fpr": "FPR", "ppv": "PPV", "auroc": "AUROC", "auprc": "AUPRC"}
+    shown = {
+        "accuracy": "Accuracy",
+        "tpr": "TPR",
+        "fpr": "FPR",
+        "ppv": "PPV",
+        "auroc": "AUROC",
+        "auprc": "AUPRC",
+    }
     results = pd.DataFrame(
         {"Order": order} | _judge(cmi_network(expression, order=order), truth).summary()
         for order in _ORDERS
@@ -83,5 +106,8 @@ def order_table(sets: Sets) -> pd.DataFrame:
 def tables(folder: Path) -> Iterator[tuple[str, pd.DataFrame]]:
     sets = read_sets(folder)
     yield "CMIP, Table 2: means over the DREAM3 sets", accuracy_table(sets)
-    yield "CMIP, Table 1: sets whose automatic threshold is near the best, for orders 0 to 3", offset_table(sets)
+    yield (
+        "CMIP, Table 1: sets whose automatic threshold is near the best, for orders 0 to 3",
+        offset_table(sets),
+    )
     yield "CMIP, Figure 3: orders, at the automatic threshold", order_table(sets)

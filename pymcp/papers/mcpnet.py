@@ -64,13 +64,22 @@ def read_sets(folder: Path) -> list[DataSet]:
     yeast = hub_to_target(read_truth(folder / "gnw2000" / "truth.tsv"))
     simulated = simulate(n_samples=len(yeast.genes), topology=yeast, noise=0).expression
     return [
-        DataSet("syntren300", read_expression(syntren / "expression.tsv.gz"), read_truth(syntren / "truth.tsv")),
+        DataSet(
+            "syntren300",
+            read_expression(syntren / "expression.tsv.gz"),
+            read_truth(syntren / "truth.tsv"),
+        ),
         DataSet("simulated yeast", read_expression(simulated), yeast),
     ]
 
 
 def _all_methods(mi: Network, truth: Truth) -> dict[str, float]:
-    networks = mcp_family(mi, truth) | {"MI": mi, "CLR": clr(mi), "ARACNE": dpi(mi), "MRNET": mrnet(mi)}
+    networks = mcp_family(mi, truth) | {
+        "MI": mi,
+        "CLR": clr(mi),
+        "ARACNE": dpi(mi),
+        "MRNET": mrnet(mi),
+    }
     return {name: evaluate(network, truth).auprc for name, network in networks.items()}
 
 
@@ -82,9 +91,16 @@ def _path_lengths(data: DataSet) -> Iterator[dict[str, Any]]:
 def _noise(data: DataSet, replicates: int) -> Iterator[dict[str, Any]]:
     rng, clean = np.random.default_rng(0), data.expression
     for local, overall in _NOISE_LEVELS:
-        noisy = (add_noise(clean.by_gene, local, overall, "normal", rng) for _ in range(replicates if local else 1))
-        results = pd.DataFrame(_all_methods(mutual_info(clean.with_values(each)), data.truth) for each in noisy)
-        yield {"Local / global": f"{local} / {overall}"} | {str(k): v for k, v in results.mean().items()}
+        noisy = (
+            add_noise(clean.by_gene, local, overall, "normal", rng)
+            for _ in range(replicates if local else 1)
+        )
+        results = pd.DataFrame(
+            _all_methods(mutual_info(clean.with_values(each)), data.truth) for each in noisy
+        )
+        yield {"Local / global": f"{local} / {overall}"} | {
+            str(k): v for k, v in results.mean().items()
+        }
 
 
 def _modes(data: DataSet) -> Iterator[dict[str, Any]]:
@@ -111,7 +127,9 @@ def _partial_truth(data: DataSet, repeats: int) -> Iterator[dict[str, Any]]:
                 for _ in range(repeats):
                     training, testing = np.full_like(labels, UNSCORED), labels.copy()
                     for pairs in classes:
-                        drawn = rng.choice(pairs, max(1, round(len(pairs) * percent / 100)), replace=False)
+                        drawn = rng.choice(
+                            pairs, max(1, round(len(pairs) * percent / 100)), replace=False
+                        )
                         training.flat[drawn], testing.flat[drawn] = labels.flat[drawn], UNSCORED
                     held_out.append(areas(testing, areas(training).argmax(keepdims=True))[0])
                 yield {
@@ -131,7 +149,12 @@ def tables(folder: Path, replicates: int, repeats: int) -> Iterator[tuple[str, p
         "AUPRC by path length": _path_lengths,
         f"AUPRC by noise, mean of {replicates} replicates": lambda data: _noise(data, replicates),
         "AUPRC with and without regulators": _modes,
-        f"AUPRC of M4 fitted on partial truth, {repeats} repeats": lambda data: _partial_truth(data, repeats),
+        f"AUPRC of M4 fitted on partial truth, {repeats} repeats": lambda data: _partial_truth(
+            data, repeats
+        ),
     }
     for title, rows_of in experiments.items():
-        yield f"MCPNet: {title}", pd.DataFrame({"Data": data.name} | row for data in sets for row in rows_of(data))
+        yield (
+            f"MCPNet: {title}",
+            pd.DataFrame({"Data": data.name} | row for data in sets for row in rows_of(data)),
+        )

@@ -13,7 +13,11 @@ from pymcp.pl.axes import GREY, Axes, legend, new_axes
 if TYPE_CHECKING:
     from pymcp.workflows.protocol import Benchmark
 
-_SWEPT = {"n_samples": "Samples", "local_noise": "Local noise (%)", "global_noise": "Global noise (%)"}
+_SWEPT = {
+    "n_samples": "Samples",
+    "local_noise": "Local noise (%)",
+    "global_noise": "Global noise (%)",
+}
 
 
 def _evaluations(networks: Any, truth: Any, options: dict[str, Any]) -> dict[str, Evaluation]:
@@ -28,13 +32,17 @@ def _evaluations(networks: Any, truth: Any, options: dict[str, Any]) -> dict[str
     }
 
 
-def precision_recall(networks: Any, truth: Any = None, *, ax: Axes | None = None, **options: Any) -> Axes:
-    """Plot a network or an `Evaluation`, or a dict of them by label. ``options`` go to `evaluate`."""
+def precision_recall(
+    networks: Any, truth: Any = None, *, ax: Axes | None = None, **options: Any
+) -> Axes:
+    """Plot a network or an `Evaluation`, or a dict of them. ``options`` go to `evaluate`."""
     results, lines = _evaluations(networks, truth, options), {}
     ax = new_axes(ax, xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.02))
     for name, result in results.items():
         recall, precision = result.pr_curve.to_numpy().T
-        [lines[f"{name} (AUPRC {result.auprc:.3f})"]] = ax.step([0, *recall], [precision[0], *precision])
+        [lines[f"{name} (AUPRC {result.auprc:.3f})"]] = ax.step(
+            [0, *recall], [precision[0], *precision]
+        )
     for baseline in sorted({result.baseline for result in results.values()}):
         lines[f"random ({baseline:.3f})"] = ax.axhline(baseline, color=GREY, linestyle=":")
     legend(ax, lines, loc="upper right")
@@ -44,7 +52,9 @@ def precision_recall(networks: Any, truth: Any = None, *, ax: Axes | None = None
 def roc(networks: Any, truth: Any = None, *, ax: Axes | None = None, **options: Any) -> Axes:
     """Plot ROC curves, of what `precision_recall` takes."""
     results, lines = _evaluations(networks, truth, options), {}
-    ax = new_axes(ax, xlabel="False positive rate", ylabel="True positive rate", xlim=(0, 1), ylim=(0, 1.02))
+    ax = new_axes(
+        ax, xlabel="False positive rate", ylabel="True positive rate", xlim=(0, 1), ylim=(0, 1.02)
+    )
     for name, result in results.items():
         [lines[f"{name} (AUROC {result.auroc:.3f})"]] = ax.plot(*result.roc_curve.to_numpy().T)
     [lines["random"]] = ax.plot([0, 1], [0, 1], color=GREY, linestyle=":")
@@ -55,7 +65,12 @@ def roc(networks: Any, truth: Any = None, *, ax: Axes | None = None, **options: 
 def benchmark(result: Benchmark, metric: str = "aupr", *, ax: Axes | None = None) -> Axes:
     """Plot each method's replicates; or for a sweep, its mean and sd at each level."""
     table = result.table
-    ax = new_axes(ax, ylabel="CPU seconds" if metric == "cpu_seconds" else f"{metric.upper()}{result.top_percent:g}")
+    ax = new_axes(
+        ax,
+        ylabel="CPU seconds"
+        if metric == "cpu_seconds"
+        else f"{metric.upper()}{result.top_percent:g}",
+    )
     methods = dict(iter(table.groupby("method", sort=False)))
     swept = [name for name in _SWEPT if table[name].nunique() > 1]
     if not swept:
@@ -68,7 +83,9 @@ def benchmark(result: Benchmark, metric: str = "aupr", *, ax: Axes | None = None
         for name, rows in methods.items():
             levels = rows.groupby(swept[0])[metric]
             means = levels.mean()
-            lines[str(name)] = ax.errorbar(means.index, means, levels.std().fillna(0), marker="o", capsize=3)
+            lines[str(name)] = ax.errorbar(
+                means.index, means, levels.std().fillna(0), marker="o", capsize=3
+            )
         ax.set_xlabel(_SWEPT[swept[0]] + ", over all other settings" * (len(swept) > 1))
         legend(ax, lines)
     ax.set_ylim(bottom=0)

@@ -8,7 +8,9 @@ try:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 except ModuleNotFoundError as error:
-    raise InputError("plots and reports need matplotlib and jinja2: install pymcp's 'plot' extra") from error
+    raise InputError(
+        "plots and reports need matplotlib and jinja2: install pymcp's 'plot' extra"
+    ) from error
 
 __all__ = ["BLUE", "GREY", "RED", "Axes", "legend", "new_axes", "offscreen_axes"]
 
@@ -33,6 +35,8 @@ def new_axes(ax: Axes | None, **labels: Any) -> Axes:
 
 def legend(ax: Axes, entries: dict[str, Any], **placing: Any) -> None:
     """Show labels as they are written: matplotlib would read $…$ as a formula."""
-    made = ax.legend(list(entries.values()), [" "] * len(entries), frameon=False, fontsize="small", **placing)
+    made = ax.legend(
+        list(entries.values()), [" "] * len(entries), frameon=False, fontsize="small", **placing
+    )
     for text, label in zip(made.get_texts(), entries, strict=True):
         text.set(text=label, parse_math=False)

@@ -36,7 +36,9 @@ def coefficients(fit: Any, *, ax: Axes | None = None) -> Axes:
         raise InputError("only an ensemble has coefficients")
     values = parameters["coefficients"]
     ax = new_axes(ax, xlabel="Path length", ylabel="Coefficient", ylim=(0, 1.05))
-    ax.bar_label(ax.bar(["direct", *map(str, range(2, len(values) + 1))], values, color=BLUE), fmt="%.3g")
+    ax.bar_label(
+        ax.bar(["direct", *map(str, range(2, len(values) + 1))], values, color=BLUE), fmt="%.3g"
+    )
     if "cv_auprc" in parameters:
         title = "AUPRC {cv_auprc:.3f} cross-validated, {training_auprc:.3f} in training"
         ax.set_title(title.format(**parameters), fontsize="medium")

@@ -55,19 +55,30 @@ def report(network: Any, path: FilePath, *, truth: Any = None, top: int = 1000) 
         plots["Precision and recall"] = partial(accuracy.precision_recall, named)
         plots["ROC"] = partial(accuracy.roc, named)
     if len(hubs):
-        plots["Degree distribution"] = partial(topology.degree_distribution, network, top=len(for_hubs))
-        plots[f"Best partners of {hubs.index[0]}"] = partial(topology.neighborhood, network, hubs.index[0])
+        plots["Degree distribution"] = partial(
+            topology.degree_distribution, network, top=len(for_hubs)
+        )
+        plots[f"Best partners of {hubs.index[0]}"] = partial(
+            topology.neighborhood, network, hubs.index[0]
+        )
     if "threshold_curve" in parameters:
         plots["Automatic threshold"] = partial(fits.threshold_curve, network)
     if "coefficients" in parameters:
         plots["Ensemble coefficients"] = partial(fits.coefficients, network)
 
-    summary = {"sources": network.shape[0], "targets": network.shape[1], "directed": network.directed}
+    summary = {
+        "sources": network.shape[0],
+        "targets": network.shape[1],
+        "directed": network.directed,
+    }
     environment = Environment(autoescape=True, keep_trailing_newline=True)
     environment.filters["shown"] = _shown
-    page = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8")).render(
+    page = environment.from_string(
+        files(__package__).joinpath("report.html").read_text("utf-8")
+    ).render(
         version=__version__,
-        summary=summary | {name: value for name, value in parameters.items() if name != "threshold_curve"},
+        summary=summary
+        | {name: value for name, value in parameters.items() if name != "threshold_curve"},
         accuracy=result and result.summary(),
         images={caption: _image(draw) for caption, draw in plots.items()},
         hubs=hubs.to_dict(),

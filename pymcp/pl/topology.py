@@ -32,7 +32,13 @@ def degree_distribution(network: Any, *, ax: Axes | None = None, **selection: An
     edges = chosen_edges(load_network(network), selection)
     if edges.empty:
         raise InputError("there are no edges to plot")
-    ax = new_axes(ax, xlabel=f"Edges of a gene, among {len(edges):,}", ylabel="Genes", xscale="log", yscale="log")
+    ax = new_axes(
+        ax,
+        xlabel=f"Edges of a gene, among {len(edges):,}",
+        ylabel="Genes",
+        xscale="log",
+        yscale="log",
+    )
     ax.plot(*np.unique(degrees(edges), return_counts=True), "o", color=BLUE, alpha=0.8)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter("{x:,.0f}")
@@ -52,7 +58,11 @@ def _own_edges(network: Network, gene: str, count: int) -> pd.DataFrame:
     present = (edges["weight"] > 0) & (edges["source"] != edges["target"])
     edges = edges[present if network.kept is None else present & network.kept[pairs]]
     edges = edges.assign(partner=edges["target"].where(edges["source"] == gene, edges["source"]))
-    return edges.sort_values(["weight", "partner"], ascending=[False, True]).drop_duplicates("partner").head(count)
+    return (
+        edges.sort_values(["weight", "partner"], ascending=[False, True])
+        .drop_duplicates("partner")
+        .head(count)
+    )
 
 
 def neighborhood(network: Any, gene: str, *, n_neighbors: int = 15, ax: Axes | None = None) -> Axes:
@@ -71,7 +81,15 @@ def neighborhood(network: Any, gene: str, *, n_neighbors: int = 15, ax: Axes | N
         is_regulator = network.directed and edge["partner"] in network.sources
         ax.plot(x, y, "s" if is_regulator else "o", color="#333333", markersize=7)
         side = "left" if x >= 0 else "right"
-        ax.text(1.1 * x, 1.12 * y, edge["partner"], ha=side, va="center", fontsize="small", parse_math=False)
+        ax.text(
+            1.1 * x,
+            1.12 * y,
+            edge["partner"],
+            ha=side,
+            va="center",
+            fontsize="small",
+            parse_math=False,
+        )
     box = {"boxstyle": "round", "facecolor": "white", "edgecolor": "#333333"}
     ax.text(0, 0, gene, ha="center", va="center", weight="bold", bbox=box, parse_math=False)
     if lines:

@@ -1,1 +1,1 @@
-"""The Python side of the R package. Only text and raw bytes cross, which every reticulate can pass."""
+"""The Python side of the R package. Only text and bytes cross, which any reticulate can pass."""

@@ -60,7 +60,9 @@ class Call(logging.Handler):
 
     def start(self, name: str, arguments: str, shows_progress: bool) -> None:
         log.addHandler(self)
-        self.thread = threading.Thread(target=self._run, args=(name, arguments, shows_progress), daemon=True)
+        self.thread = threading.Thread(
+            target=self._run, args=(name, arguments, shows_progress), daemon=True
+        )
         self.thread.start()
 
     def poll(self) -> str:
@@ -78,7 +80,10 @@ class Call(logging.Handler):
         log.removeHandler(self)
         if self.thread is not None:
             if interrupted and self.thread.is_alive():
-                thread, error = ctypes.c_ulong(self.thread.ident or 0), ctypes.py_object(KeyboardInterrupt)
+                thread, error = (
+                    ctypes.c_ulong(self.thread.ident or 0),
+                    ctypes.py_object(KeyboardInterrupt),
+                )
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, error)
                 self.replies.put("null")
             self.thread.join(0.5)

@@ -21,14 +21,20 @@ _SIMPLIFIED: dict[str, Callable[[Any], Any]] = {
     "explain": asdict,
     "evaluate": lambda e: e.summary() | {"pr_curve": e.pr_curve, "roc_curve": e.roc_curve},
     "fit_ensemble": lambda fit: {
-        name: getattr(fit, name) for name in ("coefficients", "training_auprc", "cv_auprc", "grid", "network")
+        name: getattr(fit, name)
+        for name in ("coefficients", "training_auprc", "cv_auprc", "grid", "network")
     },
     "simulate": lambda s: {
         "expression": pymcp.read_expression(s.expression),
         "truth": s.truth,
         "regulators": s.regulators,
     },
-    "benchmark": lambda b: {"table": b.table, "summary": b.summary(), "tests": b.compare(), "top_percent": b.top_percent},
+    "benchmark": lambda b: {
+        "table": b.table,
+        "summary": b.summary(),
+        "tests": b.compare(),
+        "top_percent": b.top_percent,
+    },
 }
 
 
@@ -37,6 +43,9 @@ def find(name: str) -> Callable[..., Any]:
         return lambda network, **options: getattr(load_network(network), name)(**options)
     if name in _SIMPLIFIED:
         return lambda **options: _SIMPLIFIED[name](getattr(pymcp, name)(**options))
-    own = {"infer_edges": _infer_edges, "is_directed": lambda network: as_network(network).directed}
+    own: dict[str, Any] = {
+        "infer_edges": _infer_edges,
+        "is_directed": lambda network: as_network(network).directed,
+    }
     function: Callable[..., Any] = own.get(name) or getattr(pymcp, name)
     return function

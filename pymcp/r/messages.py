@@ -57,7 +57,10 @@ def _network(value: dict[str, Any]) -> Network:
     if "parameters" not in value:
         return given
     layers = {name: layer.reshape(given.shape) for name, layer in value["layers"].items()}
-    fields = layers | {"parameters": json.loads(value["parameters"]), "fdr_curve": value.get("curve")}
+    fields: dict[str, Any] = layers | {
+        "parameters": json.loads(value["parameters"]),
+        "fdr_curve": value.get("curve"),
+    }
     return Network(given.scores, *names, given.directed or value["directed"], **fields)
 
 
@@ -74,27 +77,42 @@ def encode(result: Any) -> tuple[str, list[NDArray[Any]]]:
         if isinstance(value, float) and not math.isfinite(value):
             return None
         if isinstance(value, dict):
-            return {"$": "list", "names": list(value), "values": [describe(v) for v in value.values()]}
+            return {
+                "$": "list",
+                "names": list(value),
+                "values": [describe(v) for v in value.values()],
+            }
         if isinstance(value, list | tuple):
-            return describe(np.array(value, object if all(isinstance(v, str) for v in value) else float))
+            return describe(
+                np.array(value, object if all(isinstance(v, str) for v in value) else float)
+            )
         if isinstance(value, np.ndarray):
             if value.dtype == object:  # A long column of names repeats few of them.
                 levels: dict[str, int] = {}
                 codes = [levels.setdefault(name, len(levels) + 1) for name in value.tolist()]
-                return {"$": "text", "levels": list(levels), "codes": describe(np.array(codes, np.int32))}
+                return {
+                    "$": "text",
+                    "levels": list(levels),
+                    "codes": describe(np.array(codes, np.int32)),
+                }
             return array(value, "double" if value.dtype.kind == "f" else "integer")
         if isinstance(value, Network):
-            layers = {name: getattr(value, name) for name in LAYERS if getattr(value, name) is not None}
+            layers = {
+                name: getattr(value, name) for name in LAYERS if getattr(value, name) is not None
+            }
             return {
                 "$": "network",
                 # A symmetric matrix is its own transpose, which saves reordering it.
-                "scores": matrix(value.scores if value.directed else value.scores.T, value.sources, value.targets),
+                "scores": matrix(
+                    value.scores if value.directed else value.scores.T, value.sources, value.targets
+                ),
                 "directed": value.directed,
                 "parameters": to_json(value.parameters),
                 "curve": describe(value.fdr_curve),
                 # R only keeps these, so they stay as compact as they are here.
                 "layers": {
-                    name: array(layer.reshape(-1).view(np.uint8), "raw") | {"dtype": layer.dtype.name}
+                    name: array(layer.reshape(-1).view(np.uint8), "raw")
+                    | {"dtype": layer.dtype.name}
                     for name, layer in layers.items()
                 },
             }
@@ -103,15 +121,27 @@ def encode(result: Any) -> tuple[str, list[NDArray[Any]]]:
                 return matrix(value.by_gene, value.genes, value.samples)
             by_sample = value.by_gene.tocsc()
             parts = {"x": by_sample.data, "i": by_sample.indices, "p": by_sample.indptr}
-            return {"$": "sparse", "parts": describe(parts | {"rows": value.genes, "columns": value.samples})}
+            return {
+                "$": "sparse",
+                "parts": describe(parts | {"rows": value.genes, "columns": value.samples}),
+            }
         if isinstance(value, Truth):
-            ends = {"regulator": value.genes[value.regulators], "target": value.genes[value.targets]}
+            ends = {
+                "regulator": value.genes[value.regulators],
+                "target": value.genes[value.targets],
+            }
             return {"$": "frame", "columns": describe(ends | {"label": value.labels})}
         if hasattr(value, "columns"):
-            return {"$": "frame", "columns": describe({name: column.to_numpy() for name, column in value.items()})}
+            return {
+                "$": "frame",
+                "columns": describe({name: column.to_numpy() for name, column in value.items()}),
+            }
         return value
 
     def matrix(values: NDArray[Any], rows: Any, columns: Any) -> dict[str, Any]:
-        return {"$": "matrix", "parts": describe({"values": values, "rows": rows, "columns": columns})}
+        return {
+            "$": "matrix",
+            "parts": describe({"values": values, "rows": rows, "columns": columns}),
+        }
 
     return json.dumps(describe(result)), buffers

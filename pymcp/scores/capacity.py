@@ -39,7 +39,9 @@ class MaxMinProduct:
             self.on_gpu = max_min.MaxMinTiles(runner.gpu, self.steps, self.heads, weights.shape[1])
             width = max_min.PANEL
         # A gene with few strong weights ends its walks soonest.
-        self.panels = Panels(weights, self.heads[:, min(n_sources, self.heads.shape[1]) // 2], width)
+        self.panels = Panels(
+            weights, self.heads[:, min(n_sources, self.heads.shape[1]) // 2], width
+        )
 
     def apply(self, stage: str, capacities: Matrix, out: Matrix) -> None:
         """Multiply the weights, or the last product, into ``out``.
@@ -57,7 +59,9 @@ class MaxMinProduct:
         assert self.on_gpu is not None
         panels = self.panels
         columns = tile.rows if panels.symmetric else np.arange(capacities.shape[1])[tile.columns]
-        result = self.on_gpu(lambda: panels.turned(capacities[tile]), columns, panels.walkers(tile), panels.symmetric)
+        result = self.on_gpu(
+            lambda: panels.turned(capacities[tile]), columns, panels.walkers(tile), panels.symmetric
+        )
         return panels.turned(result)
 
     def _tile(self, capacities: Matrix, tile: Tile) -> Matrix:
@@ -67,11 +71,16 @@ class MaxMinProduct:
             merge_transposed(given, panel, (0, n_sources), (0, len(given)))
         else:
             panel[:, : given.shape[1]] = given
-        heads, walkers = (self.heads.view(np.uint32), self.heads.view(np.float32)), self.panels.walkers(tile)
+        heads, walkers = (
+            (self.heads.view(np.uint32), self.heads.view(np.float32)),
+            self.panels.walkers(tile),
+        )
         # The system maps a disk matrix in pieces of up to 2 MB.
         most_scans = _BYTES_BETWEEN_RELEASES >> 21 if is_on_disk(self.steps) else n_sources
         while len(walkers):
-            walkers = walkers[max_min_panel(self.steps, *heads, walkers, most_scans, panel, result) :]
+            walkers = walkers[
+                max_min_panel(self.steps, *heads, walkers, most_scans, panel, result) :
+            ]
             self.runner.storage.release()
         if not self.panels.symmetric:
             return result[:, : given.shape[1]]

@@ -61,7 +61,10 @@ def _list_neighbours(state: State, runner: Runner) -> Neighbours:
     correlations = runner.storage.matrix((offsets[-1],), np.float64)
 
     def record(band: slice) -> None:
-        usable, entries = _usable(state, (band, columns)), slice(offsets[band.start], offsets[band.stop])
+        usable, entries = (
+            _usable(state, (band, columns)),
+            slice(offsets[band.start], offsets[band.stop]),
+        )
         places = np.flatnonzero(usable)
         conditions[entries] = places % usable.shape[1]
         correlations[entries] = state.correlations[band, columns].take(places)
@@ -77,7 +80,9 @@ def first_order(state: State, runner: Runner) -> None:
     def on_cpu(walkers: NDArray[np.int64], correlations: Any, gains: Any) -> NDArray[np.float64]:
         best = aligned_zeros((len(walkers), PANEL), np.float64)
         best -= 1
-        first_order_panel(neighbours, walkers, neighbours.offsets[walkers], correlations, gains, best)
+        first_order_panel(
+            neighbours, walkers, neighbours.offsets[walkers], correlations, gains, best
+        )
         return best
 
     largest_squares: Callable[..., NDArray[np.float64]] = on_cpu
@@ -96,7 +101,7 @@ def first_order(state: State, runner: Runner) -> None:
         left = 1 - correlations[:, lanes] ** 2
         gains[:, lanes] = 1 / np.where(linked & (left > LEAST_VARIANCE), left, np.nan)
         every_walker = panels.walkers(tile)
-        walkers = every_walker[linked.any(axis=1)[every_walker]]
+        walkers = np.intersect1d(every_walker, np.flatnonzero(linked.any(axis=1)), True)
         block = np.zeros(old.shape, np.float32)
         block[every_walker] = old[every_walker]
         if len(walkers):
@@ -135,15 +140,15 @@ def _check_tests(graph: Graph, order: int, max_tests: float, runner: Runner) -> 
         seconds = tests * _SECONDS_PER_TEST / (runner.threads * runner.group.size)
         raise InputError(
             f"order {order} needs {tests:.1e} tests, about {time_text(seconds)}; lower `order` to "
-            f"{order - 1}, raise `threshold`, use fewer genes or `regulators`, or raise `max_tests` "
-            f"from {max_tests:.0e}"
+            f"{order - 1}, raise `threshold`, use fewer genes or `regulators`, or raise "
+            f"`max_tests` from {max_tests:.0e}"
         )
 
 
 def any_order(
     state: State, order: int, unlink_below: float | None, max_tests: float, runner: Runner
 ) -> None:
-    """Any order. With ``unlink_below``, the sweep is sequential: pairs under that MI go at once."""
+    """Any order. With ``unlink_below``, the sweep is sequential: pairs under it go at once."""
     graph, values = _as_graph(state, runner), state.network.scores
     if order > 1:
         _check_tests(graph, order, max_tests, runner)
@@ -152,8 +157,14 @@ def any_order(
 
     def compute(tile: Tile) -> Matrix:
         best = np.full(values[tile].shape, -1.0)
-        scratch = np.empty((2, n_rows), np.int64), np.empty((order, 4, n_rows)), np.empty((order, 3))
-        any_order_rows(graph, tile.rows.start, least_square, *scratch, np.empty(order, np.int64), best)
+        scratch = (
+            np.empty((2, n_rows), np.int64),
+            np.empty((order, 4, n_rows)),
+            np.empty((order, 3)),
+        )
+        any_order_rows(
+            graph, tile.rows.start, least_square, *scratch, np.empty(order, np.int64), best
+        )
         rows = np.arange(n_rows)[tile.rows, None]
         first_direction = (graph.row_of_gene < 0) | (graph.row_of_gene > rows)
         return _updated(values[tile], best) * first_direction
@@ -162,5 +173,7 @@ def any_order(
     if unlink_below is None:
         runner.fill(stage, values, tiles, compute)
     else:
-        runner.sweep(stage, tiles, lambda tile: values.__setitem__(tile, compute(tile)), serial=True)
+        runner.sweep(
+            stage, tiles, lambda tile: values.__setitem__(tile, compute(tile)), serial=True
+        )
     merge_directions(values, state.network, runner)

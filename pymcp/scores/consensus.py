@@ -64,7 +64,9 @@ class Parts(NamedTuple):
 
 def _column_maxima(shape: tuple[int, ...], block_of: Any, runner: Runner) -> NDArray[np.float32]:
     every_band = bands(shape, 1 << 21)
-    return np.asarray(np.max(runner.collect("Hubs", every_band, lambda b: block_of(b).max(0)), axis=0))
+    return np.asarray(
+        np.max(runner.collect("Hubs", every_band, lambda b: block_of(b).max(0)), axis=0)
+    )
 
 
 def _trust(expression: Expression, sources: Genes, least: float, runner: Runner) -> NDArray[Any]:
@@ -72,12 +74,16 @@ def _trust(expression: Expression, sources: Genes, least: float, runner: Runner)
 
     Ranks, because MI and Pearson correlations can be large from one outlying sample.
     """
-    squares = correlate(mean_ranks(expression, runner), sources, runner, np.float32, finish=np.square)
+    squares = correlate(
+        mean_ranks(expression, runner), sources, runner, np.float32, finish=np.square
+    )
     # Among k independent partners, the largest N·r² is about 2 ln k.
     evidence = _column_maxima(squares.shape, squares.__getitem__, runner) / np.log(len(sources) + 1)
     best = runner.collect("Hubs", bands(squares.shape), lambda band: squares[band].max(axis=1))
     evidence[sources] = np.concatenate(best) / np.log(expression.n_genes + 1)
-    return np.interp(evidence * expression.n_samples / 2, [1.25, 2.5], [least, 1]).astype(np.float32)
+    return np.interp(evidence * expression.n_samples / 2, [1.25, 2.5], [least, 1]).astype(
+        np.float32
+    )
 
 
 def _hubs(mi: Network, partial: Matrix, runner: Runner) -> NDArray[np.float32]:
@@ -92,12 +98,16 @@ def _hubs(mi: Network, partial: Matrix, runner: Runner) -> NDArray[np.float32]:
     def votes(band: slice) -> NDArray[np.int64]:
         return np.flatnonzero(closeness(band) >= needed) + band.start * mi.shape[1]
 
-    rows, columns = np.divmod(np.concatenate(runner.collect("Hubs", bands(mi.shape), votes)), mi.shape[1])
+    rows, columns = np.divmod(
+        np.concatenate(runner.collect("Hubs", bands(mi.shape), votes)), mi.shape[1]
+    )
     counts = np.bincount(mi.source_columns[rows], 1 / np.bincount(columns)[columns], mi.shape[1])
     return np.log1p(counts).astype(np.float32)
 
 
-def consensus_parts(expression: Expression, sources: Genes, recipe: Recipe, runner: Runner) -> Parts:
+def consensus_parts(
+    expression: Expression, sources: Genes, recipe: Recipe, runner: Runner
+) -> Parts:
     trust = _trust(expression, sources, recipe.least_trust, runner)
     trust[np.equal(*expression.ranges())] = 0
     mi = estimate(expression, sources, estimator_parameters("bspline", recipe.bins), runner)

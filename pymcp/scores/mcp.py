@@ -39,7 +39,9 @@ def fallbacks(
         positive = [np.count_nonzero(blocks[support].any(axis=0)) for support in supports]
         return np.append(blocks.sum(axis=(1, 2), dtype=np.float64), positive)
 
-    sums, counts = np.split(np.sum(runner.collect("Checking", every_band, tally), axis=0), [len(layers)])
+    sums, counts = np.split(
+        np.sum(runner.collect("Checking", every_band, tally), axis=0), [len(layers)]
+    )
     counts = counts[support_of]
     return np.divide(grid @ sums, counts, out=np.ones(len(grid)), where=counts > 0)
 

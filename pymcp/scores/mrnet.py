@@ -17,7 +17,8 @@ def mrnet(mi: Any, **resources: Unpack[Resources]) -> Network:
     """Pick genes for each target by their weight less their mean weight to those picked before.
 
     Picking stops when that is no longer positive, and a pair's score is the larger of its two
-    directions. ``mi`` holds weights, as for `mcp`.
+    directions. Of two genes with equal merit the earlier is picked, as in minet.
+    ``mi`` holds weights, as for `mcp`.
     """
     with running(resources) as runner:
         weights = as_weights(mi, runner)

@@ -34,7 +34,9 @@ def by_bands(
 
 def as_weights(mi: Any, runner: Runner) -> Network:
     """Take absolute values and clear the self-pairs, in a copy only if that changes anything."""
-    network = runner.storage.once_per_node(lambda: load_network(mi)) if is_path(mi) else load_network(mi)
+    network = (
+        runner.storage.once_per_node(lambda: load_network(mi)) if is_path(mi) else load_network(mi)
+    )
     if network.source_columns.min() < 0:
         absent = network.sources[network.source_columns < 0]
         raise InputError(f"each row's gene must be among the columns too, unlike {some(absent)}")

@@ -48,9 +48,13 @@ def _backgrounds(network: Network, moderation: float, runner: Runner) -> tuple[D
         of_rows, of_columns = [], np.zeros((network.shape[1], 2))
         for band in group:
             block = _block(network, band)
-            of_rows.append(np.column_stack([block.sum(axis=1), np.einsum("ij,ij->i", block, block)]))
+            of_rows.append(
+                np.column_stack([block.sum(axis=1), np.einsum("ij,ij->i", block, block)])
+            )
             if network.directed:
-                of_columns += np.column_stack([block.sum(axis=0), np.einsum("ij,ij->j", block, block)])
+                of_columns += np.column_stack(
+                    [block.sum(axis=0), np.einsum("ij,ij->j", block, block)]
+                )
             release(network.scores)
         return of_rows, of_columns
 

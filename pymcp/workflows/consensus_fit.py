@@ -23,12 +23,14 @@ def fit_mixture(
     """Give the mixture to use, and the cross-validated figures behind that choice.
 
     The default stays unless choosing on the other folds beats it, in the held-out ones, by more
-    than two standard errors.
+    than two standard errors, and the known edges rank clearly better than random pairs.
     """
     labels, rng = label_pairs(parts.mi, known, pairs=pairs).matrix, np.random.default_rng(seed)
     positives, default = np.flatnonzero(labels == POSITIVE), parts.default_mixture
     if len(positives) < _FEWEST_POSITIVES_PER_FOLD * folds:
-        log.warning(f"Kept the default weights: {len(positives)} known edges are too few to learn from")
+        log.warning(
+            f"Kept the default weights: {len(positives)} known edges are too few to learn from"
+        )
         return default, {"learned": False}
     n_negatives = np.count_nonzero(labels == NEGATIVE)
     if n_negatives <= _MOST_NEGATIVES:
@@ -49,11 +51,16 @@ def fit_mixture(
         return [average_precision(each.positives, each.reached * weight) for each in rankings]
 
     mixtures = [default, *(Mixture(*pair) for pair in _CANDIDATES if pair != default)]
-    whole, without, within = np.split(np.array([areas_of(m) for m in mixtures]), [1, 1 + folds], axis=1)
+    whole, without, within = np.split(
+        np.array([areas_of(m) for m in mixtures]), [1, 1 + folds], axis=1
+    )
     held_out = within[without.argmax(axis=0), np.arange(folds)]
     gains = held_out - within[0]
-    learned = bool(gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(folds))
-    mixture = mixtures[whole.argmax()] if learned else default
+    best = mixtures[whole.argmax()]
+    auroc = rank(parts.mix(best, *values, rows, columns)[None], subsets[:1]).auroc
+    informative = (auroc - 0.5) * np.sqrt(12 * len(positives)) > 3  # Mann and Whitney's z.
+    learned = bool(informative and gains.mean() > 2 * gains.std(ddof=1) / np.sqrt(folds))
+    mixture = best if learned else default
     log.info(
         f"{'Learned' if learned else 'Kept the default'} weights {mixture._asdict()}: AUPRC "
         f"{held_out.mean():.4f} cross-validated, against {within[0].mean():.4f} by default"

@@ -28,7 +28,11 @@ class Cost(NamedTuple):
 def _path_length(method: str, options: Options) -> int:
     if "coefficients" in options:
         return len(options["coefficients"])
-    return int(options.get("path_length", {"aracne": 2, "cmi": 1, "mi": 1, "clr": 1, "mrnet": 1}.get(method, 4)))
+    return int(
+        options.get(
+            "path_length", {"aracne": 2, "cmi": 1, "mi": 1, "clr": 1, "mrnet": 1}.get(method, 4)
+        )
+    )
 
 
 def _bytes_per_pair(method: str, options: Options) -> list[int]:
@@ -43,10 +47,12 @@ def _bytes_per_pair(method: str, options: Options) -> list[int]:
         "aracne": [4, 4, 1],
         "mrnet": [4, 4, 1],
     }.get(method, [4, 4])
-    return own + [2] + (own + [2]) * ("stability" in options)
+    return [*own, 2] * (2 if "stability" in options else 1)
 
 
-def _nanoseconds_per_pair(expression: Expression, n_sources: int, method: str, options: Options) -> float:
+def _nanoseconds_per_pair(
+    expression: Expression, n_sources: int, method: str, options: Options
+) -> float:
     stored = expression.stored.size / expression.n_genes
     product = 0.025 * expression.n_samples + 10  # One correlation, in single precision.
     estimator = {"consensus": "bspline", "cmi": "pearson"}.get(method, options.get("estimator"))
@@ -64,7 +70,9 @@ def _nanoseconds_per_pair(expression: Expression, n_sources: int, method: str, o
     return float((association + paths + own) * (1 + 0.7 * options.get("stability", 0)) + product)
 
 
-def plan_job(expression: Expression, n_sources: int, method: str, options: Options, runner: Runner) -> Cost:
+def plan_job(
+    expression: Expression, n_sources: int, method: str, options: Options, runner: Runner
+) -> Cost:
     """Estimate the job and reserve its working memory, or refuse it as too large."""
     n_genes, n_samples = expression.n_genes, expression.n_samples
     spline = method == "consensus" or options.get("estimator") == "bspline"
@@ -72,7 +80,9 @@ def plan_job(expression: Expression, n_sources: int, method: str, options: Optio
     prepared += 3_000 * n_genes + runner.threads * runner.group.node_size * 500 * n_samples
     heads = 8 * n_sources * min(n_sources, 12 * math.isqrt(n_sources) + 64)
     matrices = [size * n_sources * n_genes for size in _bytes_per_pair(method, options)]
-    memory, disk = runner.storage.plan(max(prepared, heads * (_path_length(method, options) > 1)), matrices)
+    memory, disk = runner.storage.plan(
+        max(prepared, heads * (_path_length(method, options) > 1)), matrices
+    )
     pairs = n_sources * n_genes / (2 if n_sources == n_genes else 1)
     nanoseconds = pairs * _nanoseconds_per_pair(expression, n_sources, method, options)
     nanoseconds += 20 * expression.stored.size + 1.5 * disk

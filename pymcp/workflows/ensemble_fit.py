@@ -86,7 +86,9 @@ def _fit(
             f"Best {'Stouffer ' * stouffer}coefficients {coefficients}: AUPRC {cv_auprc:.4f} "
             f"cross-validated, {training:.4f} in training"
         )
-        fits.append(EnsembleFit(coefficients, training, cv_auprc, network, search.grid, areas[:, 0]))
+        fits.append(
+            EnsembleFit(coefficients, training, cv_auprc, network, search.grid, areas[:, 0])
+        )
     return fits
 
 
@@ -123,7 +125,9 @@ def fit_ensemble(
     >>> len(fit.grid)
     285
     """
-    check_options(stouffer=stouffer, path_length=path_length, step=step, pairs=pairs, folds=folds, seed=seed)
+    check_options(
+        stouffer=stouffer, path_length=path_length, step=step, pairs=pairs, folds=folds, seed=seed
+    )
     parts = simplex(path_length, step)
     with running(resources) as runner:
         weights = as_weights(mi, runner)
@@ -149,7 +153,14 @@ def mcp_family(
     The two ensembles are fitted on ``known`` as in `fit_ensemble`, or take ``coefficients``, which
     are equal by default. Another ``path_length`` gives the corresponding names.
     """
-    check_options(coefficients=coefficients, path_length=path_length, step=step, pairs=pairs, folds=folds, seed=seed)
+    check_options(
+        coefficients=coefficients,
+        path_length=path_length,
+        step=step,
+        pairs=pairs,
+        folds=folds,
+        seed=seed,
+    )
     if coefficients is not None and (known is not None or len(coefficients) != path_length):
         raise InputError("`coefficients` must be as many as `path_length`, and excludes `known`")
     parts = None if known is None else simplex(path_length, step)
@@ -159,7 +170,9 @@ def mcp_family(
         layers = capacities_up_to(weights, path_length, runner)
         family = {
             f"R{length}": weights.rescored(
-                ratios(weights, [layers[0], layer], (0, 1), runner), method="mcp", path_length=length
+                ratios(weights, [layers[0], layer], (0, 1), runner),
+                method="mcp",
+                path_length=length,
             )
             for length, layer in enumerate(layers[1:], 2)
         }

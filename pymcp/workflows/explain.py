@@ -20,7 +20,7 @@ class Explanation:
     score, direct
         The pair's score, and its own weight.
     path, weights
-        The genes of its strongest indirect path, and the weight of each step; empty if it has none.
+        The genes of its strongest path, and the weight of each step; empty if it has none.
     bottleneck, capacity
         That path's weakest step, and that step's weight. An MCP score is ``direct / capacity``.
     """
@@ -35,19 +35,25 @@ class Explanation:
     capacity: float
 
     def __str__(self) -> str:
-        own = f"{self.source} – {self.target}: score {self.score:.4g}, direct weight {self.direct:.4g}"
+        own = f"{self.source} – {self.target}: score {self.score:.4g}"
+        own += f", direct weight {self.direct:.4g}"
         if not self.path:
             return f"{own}\nNo indirect path of this length joins them."
-        steps = "".join(f" –({w:.4g})– {gene}" for w, gene in zip(self.weights, self.path[1:], strict=True))
+        steps = "".join(
+            f" –({w:.4g})– {gene}" for w, gene in zip(self.weights, self.path[1:], strict=True)
+        )
         is_own = set(self.bottleneck) == {self.source, self.target}
         return (
             f"{own}\nStrongest path: {self.path[0]}{steps}\n"
             f"Bottleneck: {' – '.join(self.bottleneck)}, weight {self.capacity:.4g}"
-            + " (paths may revisit genes, and none beats this pair's own edge)" * is_own
+            + " (paths may revisit genes, and none beats this pair's own edge)"
+            * is_own
         )
 
 
-def explain(network: Any, source: str, target: str, *, path_length: int | None = None) -> Explanation:
+def explain(
+    network: Any, source: str, target: str, *, path_length: int | None = None
+) -> Explanation:
     """Find a pair's strongest indirect path, and its bottleneck.
 
     Parameters
@@ -67,7 +73,9 @@ def explain(network: Any, source: str, target: str, *, path_length: int | None =
     network = load_network(network)
     parameters, weights, via = network.parameters, network.weights, network.source_columns
     if parameters.get("only_selected"):
-        raise InputError("this network holds only its top edges; explaining needs every pair's weight")
+        raise InputError(
+            "this network holds only its top edges; explaining needs every pair's weight"
+        )
     if via.min() < 0 or source == target:
         raise InputError("explaining needs two different genes, and every source among the targets")
     usual = 2 if parameters.get("method") in ("aracne", "cmi") else 4
@@ -98,4 +106,6 @@ def explain(network: Any, source: str, target: str, *, path_length: int | None =
     path = (*network.sources[rows], target)
     steps = np.abs(weights[rows, [*via[rows[1:]], column]])
     weakest = int(steps.argmin())
-    return Explanation(*own, path, tuple(steps.tolist()), path[weakest : weakest + 2], float(steps[weakest]))
+    return Explanation(
+        *own, path, tuple(steps.tolist()), path[weakest : weakest + 2], float(steps[weakest])
+    )

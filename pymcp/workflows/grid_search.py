@@ -30,7 +30,10 @@ from pymcp.scores.mcp import fallbacks
 from pymcp.scores.zscores import z_lines
 
 MOST_POINTS = 100_000
-_PAIRS_AT_ONCE, _POINTS_AT_ONCE = 1024, 3  # The pairs stay in one cache, the points' bins in the next.
+_PAIRS_AT_ONCE, _POINTS_AT_ONCE = (
+    1024,
+    3,
+)  # The pairs stay in one cache, the points' bins in the next.
 
 
 def simplex(length: int, step: float) -> NDArray[np.int64]:
@@ -81,7 +84,9 @@ class GridSearch:
         classes = POSITIVE, NEGATIVE
         sizes = np.zeros((2, n_folds), np.int64)
         for band in each_band(labels):
-            sizes += [np.bincount(folds[band][labels[band] == c], minlength=n_folds) for c in classes]
+            sizes += [
+                np.bincount(folds[band][labels[band] == c], minlength=n_folds) for c in classes
+            ]
         padded = int(sizes.sum()) + LANES
         stacked = self.runner.storage.matrix((len(self.layers), padded))
         ends = self.runner.storage.matrix((2, padded), np.uint32)
@@ -131,7 +136,9 @@ class GridSearch:
     ) -> NDArray[np.float64]:
         """Give each point's AUPRC on all pairs, then without each fold, then on each fold."""
         points = np.arange(len(self.grid)) if points is None else points
-        distinct, place = np.unique(points if stouffer else self.ranks_like[points], return_inverse=True)
+        distinct, place = np.unique(
+            points if stouffer else self.ranks_like[points], return_inverse=True
+        )
         lines = self._z_lines if stouffer else np.empty((len(self.grid), 0), np.uint64)
         n_folds, n_positives = sample.sizes.shape[1], int(sample.sizes[0].sum())
         starts = n_positives + np.cumsum(sample.sizes[1]) - sample.sizes[1]
@@ -158,7 +165,10 @@ class GridSearch:
                 arguments = self.grid[point], self.fallbacks[point], lines[point]
                 write_pair_scores(sample.stacked, sample.ends, *arguments, scores)
                 thresholds, steps = np.unique(scores[:n_positives], return_inverse=True)
-                bins.thresholds[row, : len(thresholds)], bins.spans[row] = thresholds, thresholds[[0, -1]]
+                bins.thresholds[row, : len(thresholds)], bins.spans[row] = (
+                    thresholds,
+                    thresholds[[0, -1]],
+                )
                 # A positive reaches its own threshold, and all below it.
                 cells = positive_folds * width + steps + 1
                 positives[row].flat = np.bincount(cells, minlength=n_folds * width)

@@ -38,10 +38,14 @@ def _labels(groupby: Any, expression: Expression) -> Names:
     if hasattr(groupby, "keys"):  # A dict or Series, by sample name.
         named = {str(sample): label for sample, label in groupby.items()}
         if named.keys().isdisjoint(expression.samples):
-            raise InputError(f"`groupby` names {some(named)}, but the samples are {some(expression.samples)}")
+            raise InputError(
+                f"`groupby` names {some(named)}, but the samples are {some(expression.samples)}"
+            )
         groupby = [named.get(sample) for sample in expression.samples]
     if len(groupby) != expression.n_samples:
-        raise InputError(f"`groupby` has {len(groupby):,} labels for {expression.n_samples:,} samples")
+        raise InputError(
+            f"`groupby` has {len(groupby):,} labels for {expression.n_samples:,} samples"
+        )
     import pandas as pd
 
     return as_names("" if pd.isna(label) else label for label in groupby)
@@ -68,17 +72,27 @@ def infer_by_group(data: Any, groupby: Any, **options: Unpack[InferOptions]) -> 
         if unlabelled := len(labels) - sizes.sum():
             log.warning(f"Left out {counted(unlabelled, 'sample')} without a group")
         if not (sizes >= _FEWEST_IN_GROUP).any():
-            raise InputError(f"no group has {_FEWEST_IN_GROUP} samples; the groups are {some(names)}")
+            raise InputError(
+                f"no group has {_FEWEST_IN_GROUP} samples; the groups are {some(names)}"
+            )
         if len(small := names[sizes < _FEWEST_IN_GROUP]):
-            log.warning(f"Left out groups of fewer than {_FEWEST_IN_GROUP} samples: {some(small, 8)}")
+            log.warning(
+                f"Left out groups of fewer than {_FEWEST_IN_GROUP} samples: {some(small, 8)}"
+            )
         done = "genes", *Reading.__annotations__
-        rest = {name: value for name, value in own.items() if name not in done} | {"normalize": "never"}
+        rest = {name: value for name, value in own.items() if name not in done} | {
+            "normalize": "never"
+        }
         networks = {}
         for name in names[sizes >= _FEWEST_IN_GROUP]:
             log.info(f"Group {name!r}")
             if "checkpoint" in own:
-                rest["checkpoint"] = Path(own["checkpoint"], hashlib.sha256(name.encode()).hexdigest()[:12])
-            networks[name] = run(prepare(expression.select_samples(labels == name), rest, runner), runner)
+                rest["checkpoint"] = Path(
+                    own["checkpoint"], hashlib.sha256(name.encode()).hexdigest()[:12]
+                )
+            networks[name] = run(
+                prepare(expression.select_samples(labels == name), rest, runner), runner
+            )
             networks[name].parameters.update(group=name, normalized=was_normalized)
         return networks
 
@@ -101,7 +115,8 @@ def differential_edges(
 
     one, other = load_network(first), load_network(second)
     if one.directed != other.directed or any(
-        set(ours) != set(theirs) for ours, theirs in ((one.sources, other.sources), (one.targets, other.targets))
+        set(ours) != set(theirs)
+        for ours, theirs in ((one.sources, other.sources), (one.targets, other.targets))
     ):
         raise InputError("the two networks must have the same regulators and genes")
     to_other = positions(one.sources, other.sources), positions(one.targets, other.targets)
@@ -111,22 +126,34 @@ def differential_edges(
         rows, columns = select_pairs(network, default_top(network) if unselected else top, fdr=fdr)
         rows, columns = (
             positions(names, ours)[places]
-            for names, ours, places in ((network.sources, one.sources, rows), (network.targets, one.targets, columns))
+            for names, ours, places in (
+                (network.sources, one.sources, rows),
+                (network.targets, one.targets, columns),
+            )
         )
         return rows * one.shape[1] + columns
 
     in_one, in_other = chosen(one), chosen(other)
     only = in_one[~np.isin(in_one, in_other)], in_other[~np.isin(in_other, in_one)]
     rows, columns = np.divmod(np.concatenate(only), one.shape[1])
-    sides = {"first": one.describe_pairs(rows, columns), "second": other.describe_pairs(to_other[0][rows], to_other[1][columns])}
+    sides = {
+        "first": one.describe_pairs(rows, columns),
+        "second": other.describe_pairs(to_other[0][rows], to_other[1][columns]),
+    }
     names = [one.parameters.get("group", "first"), other.parameters.get("group", "second")]
-    table = sides["first"][["source", "target"]].assign(only_in=np.repeat(as_names(names), [len(side) for side in only]))
+    table = sides["first"][["source", "target"]].assign(
+        only_in=np.repeat(as_names(names), [len(side) for side in only])
+    )
     for column in ("weight", "correlation"):
         if all(column in side for side in sides.values()):
-            table = table.assign(**{f"{column}_{name}": side[column] for name, side in sides.items()})
+            table = table.assign(
+                **{f"{column}_{name}": side[column] for name, side in sides.items()}
+            )
     if "correlation_first" not in table:
         return table
     fisher = np.arctanh(table[["correlation_first", "correlation_second"]].clip(-0.999, 0.999))
     error = np.sqrt(sum(1 / (network.parameters["n_samples"] - 3) for network in (one, other)))
     table["z"] = (fisher["correlation_first"] - fisher["correlation_second"]) / error
-    return pd.DataFrame(table.sort_values("z", key=abs, ascending=False, kind="stable", ignore_index=True))
+    return pd.DataFrame(
+        table.sort_values("z", key=abs, ascending=False, kind="stable", ignore_index=True)
+    )

@@ -72,7 +72,9 @@ def settle(options: InferOptions) -> tuple[Options, Any]:
     """Check the options, and give those for the job and the resources for its run."""
     if unknown := options.keys() - InferOptions.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    given = {"method": "consensus"} | {k: value for k, value in options.items() if value is not None}
+    given = {"method": "consensus"} | {
+        k: value for k, value in options.items() if value is not None
+    }
     check_method_options(str(given["method"]), given)
     resources = pick(given, *Resources.__annotations__)
     return {name: value for name, value in given.items() if name not in resources}, resources
@@ -87,7 +89,9 @@ def load(data: Any, options: Options) -> tuple[Expression, bool]:
         check_axis(chosen, expression, "`genes`")
         kept = positions(expression.genes, chosen) >= 0
         if not kept.any():
-            raise InputError(f"none of the `genes` is in the data, which has {some(expression.genes)}")
+            raise InputError(
+                f"none of the `genes` is in the data, which has {some(expression.genes)}"
+            )
         expression = expression.select_genes(kept)
     return expression, was_normalized
 
@@ -111,15 +115,17 @@ def prepare(data: Any, options: Options, runner: Runner) -> Job:
 
     expression, sources, settled = runner.storage.once_per_node(read)
     options = options | settled
+    threads = counted(runner.threads * runner.group.size, "thread")
     cost = plan_job(expression, len(sources), options["method"], options, runner)
-    log.info(f"Method {options['method']} on {counted(runner.threads * runner.group.size, 'thread')}: {cost}")
+    log.info(f"Method {options['method']} on {threads}: {cost}")
     return Job(expression, sources, options, cost)
 
 
 def _digest(*arrays: Any) -> str:
     digest = hashlib.sha256()
     for array in arrays:
-        digest.update("\0".join(array).encode() if array.dtype == object else np.ascontiguousarray(array))
+        is_text = array.dtype == object
+        digest.update("\0".join(array).encode() if is_text else np.ascontiguousarray(array).data)
     return digest.hexdigest()
 
 
@@ -139,7 +145,9 @@ def run(job: Job, runner: Runner) -> Network:
     expression, sources, options, _ = job
     if "checkpoint" in options:
         description = to_json(_describe(job, runner))
-        runner.keep_in(Checkpoint(options["checkpoint"], description, writes=runner.group.rank == 0))
+        runner.keep_in(
+            Checkpoint(options["checkpoint"], description, writes=runner.group.rank == 0)
+        )
     method, seed = METHODS[options["method"]], options.get("seed", 0)
     network = method.run(expression, sources, options, runner)
     added: dict[str, Any] = {}
@@ -149,9 +157,21 @@ def run(job: Job, runner: Runner) -> Network:
         added["stability"] = edge_stability(expression, sources, method, options, runner)
     if network.correlation is None:
         added["correlation"] = correlate(expression, sources, runner, np.float16)
-    if runner.checkpoint is not None and (reused := sum(runner.group.exchange(runner.checkpoint.reused))):
+    if runner.checkpoint is not None and (
+        reused := sum(runner.group.exchange(runner.checkpoint.reused))
+    ):
         log.info(f"Took {counted(reused, 'finished tile')} from the checkpoint")
-    recorded = pick(options, "normalized", "min_detected", "layer", "use_raw", "missing", "stability", "stability_top", "fdr")
+    recorded = pick(
+        options,
+        "normalized",
+        "min_detected",
+        "layer",
+        "use_raw",
+        "missing",
+        "stability",
+        "stability_top",
+        "fdr",
+    )
     if "known" in options or added.keys() - {"correlation"}:
         recorded["seed"] = seed
     parameters = network.parameters | recorded | {"pymcp_version": __version__}

@@ -66,14 +66,22 @@ def _ensemble(expression: Expression, sources: Genes, options: Options, runner: 
 
         low, high = expression.ranges()
         varies, scores = low < high, network.scores
-        by_bands("Scores", scores.shape, lambda band: scores[band] * (varies & varies[sources[band], None]), runner, out=scores)
+        by_bands(
+            "Scores",
+            scores.shape,
+            lambda band: scores[band] * (varies & varies[sources[band], None]),
+            runner,
+            out=scores,
+        )
     return network
 
 
 def _cmi(expression: Expression, sources: Genes, options: Options, runner: Runner) -> Network:
     from pymcp.scores.cmi import CmiSettings, cmi_scores
 
-    return cmi_scores(expression, sources, CmiSettings(**pick(options, *METHODS["cmi"].options)), runner)
+    return cmi_scores(
+        expression, sources, CmiSettings(**pick(options, *METHODS["cmi"].options)), runner
+    )
 
 
 def _consensus(expression: Expression, sources: Genes, options: Options, runner: Runner) -> Network:
@@ -81,7 +89,8 @@ def _consensus(expression: Expression, sources: Genes, options: Options, runner:
     from pymcp.workflows.consensus_fit import fit_mixture
 
     parts = consensus_parts(expression, sources, Recipe(), runner)
-    mixture, figures = parts.default_mixture, {}
+    mixture = parts.default_mixture
+    figures: Options = {}
     if "known" in options:
         mixture, figures = fit_mixture(parts, **pick(options, *_FIT_OPTIONS, "seed"))
     network = consensus_network(parts, mixture, runner, out=parts.mcp)
@@ -92,7 +101,8 @@ METHODS = {
     "consensus": Method(_consensus, _FIT_OPTIONS),
     "mcp": _after_mi("mcp", "path_length"),
     "ensemble": Method(
-        _ensemble, (*ESTIMATOR_OPTIONS, *_FIT_OPTIONS, "coefficients", "stouffer", "path_length", "step")
+        _ensemble,
+        (*ESTIMATOR_OPTIONS, *_FIT_OPTIONS, "coefficients", "stouffer", "path_length", "step"),
     ),
     "cmi": Method(_cmi, ("order", "threshold", "sweep", "max_tests")),
     "mi": Method(_mi, ESTIMATOR_OPTIONS),

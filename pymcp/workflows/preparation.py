@@ -28,7 +28,9 @@ def normalize_depth(expression: Expression) -> Expression:
     depths = np.ravel(expression.by_gene.sum(axis=0, dtype=np.float64))
     factors = np.divide(np.median(depths[depths > 0]), depths, out=depths * 0, where=depths > 0)
     result = np.empty(stored.shape, np.float32)
-    for part in split(len(stored), expression.n_samples * max(1, (1 << 18) // expression.n_samples)):
+    for part in split(
+        len(stored), expression.n_samples * max(1, (1 << 18) // expression.n_samples)
+    ):
         if expression.is_sparse:
             result[part] = np.log1p(stored[part] * factors[expression.by_gene.indices[part]])
         else:

@@ -57,7 +57,9 @@ class Benchmark:
         """
         from scipy.stats import false_discovery_control, wilcoxon
 
-        results = self.table.pivot(index=[*CONDITIONS, "replicate"], columns="method", values=metric)
+        results = self.table.pivot(
+            index=[*CONDITIONS, "replicate"], columns="method", values=metric
+        )
         rows = []
         for first, second in itertools.combinations(self.table["method"].unique(), 2):
             differences = (results[first] - results[second]).to_numpy()
@@ -138,7 +140,9 @@ def benchmark(
     >>> result.summary()["method"].tolist()
     ['mcp', 'clr', 'random']
     """
-    levels = [dict.fromkeys(np.atleast_1d(x).tolist()) for x in (n_samples, local_noise, global_noise)]
+    levels = [
+        dict.fromkeys(np.atleast_1d(x).tolist()) for x in (n_samples, local_noise, global_noise)
+    ]
     conditions = list(itertools.product(*levels))
     for condition in conditions:
         check_options(**dict(zip(CONDITIONS, condition, strict=True)))
@@ -152,24 +156,32 @@ def benchmark(
         progress = Progress("Benchmark", len(conditions) * replicates)
     with at_least(logging.WARNING):
         inferences = _inferences(methods, resources)
-    guess = network_from_matrix(np.zeros((expression.n_genes,) * 2), expression.genes, expression.genes)
+    guess = network_from_matrix(
+        np.zeros((expression.n_genes,) * 2), expression.genes, expression.genes
+    )
     by_chance = netbenchmark_scores(guess, known, top_percent=top_percent)
 
     rows: list[tuple[Any, ...]] = []
     with progress:
         for size, local, overall in conditions:
             rng = np.random.default_rng(seed)  # So that noise levels share their subsamples.
-            for replicate, samples in enumerate(subsamples(expression.n_samples, size, replicates, rng), 1):
+            for replicate, samples in enumerate(
+                subsamples(expression.n_samples, size, replicates, rng), 1
+            ):
                 progress.report(len(rows) // (len(inferences) + 1))
                 part = expression.select_samples(samples)
-                noisy = part.with_values(add_noise(part.dense(slice(None)), local, overall, noise_type, rng))
+                noisy = part.with_values(
+                    add_noise(part.dense(slice(None)), local, overall, noise_type, rng)
+                )
                 where = size, local, overall, replicate, len(samples)
                 for name, inference in inferences.items():
                     frame, start = noisy.to_frame().copy(), time.process_time()
                     with at_least(logging.WARNING):
                         result = inference(frame)
                     seconds = time.process_time() - start
-                    areas = netbenchmark_scores(_named(result, noisy.genes), known, top_percent=top_percent)
+                    areas = netbenchmark_scores(
+                        _named(result, noisy.genes), known, top_percent=top_percent
+                    )
                     rows.append((*where, name, *areas, seconds))
                 rows.append((*where, "random", *by_chance, 0.0))
     columns = [*CONDITIONS, "replicate", "samples_drawn", "method", "aupr", "auroc", "cpu_seconds"]

@@ -39,7 +39,13 @@ def shuffled(expression: Expression, genes: Genes, rng: np.random.Generator) -> 
 
 
 def _null_weights(
-    expression: Expression, sources: Genes, targets: Genes, size: int, network: Network, seed: int, runner: Runner
+    expression: Expression,
+    sources: Genes,
+    targets: Genes,
+    size: int,
+    network: Network,
+    seed: int,
+    runner: Runner,
 ) -> NDArray[Any]:
     rng = np.random.default_rng(seed)
 
@@ -50,7 +56,9 @@ def _null_weights(
     genes = np.append(draw(sources, side), draw(targets, side if network.directed else 0))
     null = runner.storage.once_per_node(lambda: shuffled(expression, genes, rng))
     weights = estimate(null, np.arange(side), network.parameters, runner).scores
-    return weights[:, side:].ravel() if network.directed else weights[np.tri(side, k=-1, dtype=bool)]
+    return (
+        weights[:, side:].ravel() if network.directed else weights[np.tri(side, k=-1, dtype=bool)]
+    )
 
 
 def fdr_curve(

@@ -42,4 +42,6 @@ def edge_stability(
             progress.report(done)
             with at_least(logging.ERROR):
                 count(np.sort(rng.permutation(expression.n_samples)[: expression.n_samples // 2]))
-    return by_bands("Counting", counts.shape, lambda band: counts[band] / n_runs, runner, np.float16)
+    return by_bands(
+        "Counting", counts.shape, lambda band: counts[band] / n_runs, runner, np.float16
+    )

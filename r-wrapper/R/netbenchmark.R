@@ -96,7 +96,8 @@ benchmarkMethods <- function(x, truth, methods = NULL, assay.type = NULL, n.samp
 plotBenchmark <- function(result, metric = c("aupr", "auroc", "cpu.seconds")) {
   metric <- match.arg(metric)
   table <- result$table
-  label <- if (metric == "cpu.seconds") "CPU seconds" else paste0(toupper(metric), result$top.percent)
+  label <- paste0(toupper(metric), result$top.percent)
+  if (metric == "cpu.seconds") label <- "CPU seconds"
   method <- factor(table$method, unique(table$method))
   colours <- grDevices::hcl.colors(nlevels(method), "Dark 3")
   settings <- table[c("n.samples", "local.noise", "global.noise")]

@@ -55,7 +55,9 @@ networkParameters <- function(network) {
 #' @method print pymcpDetails
 #' @export
 print.pymcpDetails <- function(x, ...) {
-  cat("<", .parameters(x)$method, " network; see networkEdges() and networkParameters()>\n", sep = "")
+  cat(
+    "<", .parameters(x)$method, " network; see networkEdges() and networkParameters()>\n", sep = ""
+  )
   invisible(x)
 }
 

@@ -21,7 +21,7 @@ def test_infer_offers_every_option_of_the_function():
 
 
 def test_infer(cli, data, simulation):
-    log = cli("infer data.tsv -o a.h5 --method mcp --path-length 3 --regulators regulators.txt --threads 2").err
+    log = cli("infer data.tsv -o a.h5 --method mcp --path-length 3 --regulators regulators.txt").err
     assert "40 genes × 90 samples" in log
     expected = pymcp.infer(data, method="mcp", path_length=3, regulators=simulation.regulators)
     np.testing.assert_array_equal(scores("a.h5"), expected.scores)
@@ -29,7 +29,10 @@ def test_infer(cli, data, simulation):
     assert not cli("infer turned.csv.gz -o a.tsv --top 9 --genes-in columns --quiet").err
     assert pd.read_csv("a.tsv", sep="\t").iloc[:, :2].equals(pymcp.infer(data).edges(9).iloc[:, :2])
     assert len(cli("infer data.tsv").out.splitlines()) == 21
-    assert pd.read_csv(io.StringIO(cli("infer data.tsv --fdr 0.001").out), sep="\t")["fdr"].max() <= 0.001
+    assert (
+        pd.read_csv(io.StringIO(cli("infer data.tsv --fdr 0.001").out), sep="\t")["fdr"].max()
+        <= 0.001
+    )
 
 
 def test_cmi_gives_values_and_relations(cli, data):
@@ -52,20 +55,29 @@ def test_stages_on_stored_matrices(cli, data, simulation):
         "dpi --tolerance 0.1": pymcp.dpi(mi, 0.1),
         "mrnet": pymcp.mrnet(mi),
         "ensemble --coefficients 0.5,0,0.5 --stouffer": pymcp.ensemble(mi, (0.5, 0, 0.5), True),
-        "ensemble --known truth.tsv --grid grid.tsv": pymcp.fit_ensemble(mi, simulation.truth).network,
+        "ensemble --known truth.tsv --grid grid.tsv": pymcp.fit_ensemble(
+            mi, simulation.truth
+        ).network,
     }
     for command, expected in stages.items():
         cli(f"{command} theirs.h5 -o out.h5")
         np.testing.assert_array_equal(scores("out.h5"), expected.scores)
     assert len(pd.read_csv("grid.tsv")) == 285
     cli("family mi.exp --known truth.tsv -o all.h5")
-    assert sorted(map(str, Path().glob("all.*"))) == [f"all.{name}.h5" for name in ("M4", "M4Z", "R2", "R3", "R4")]
+    assert sorted(map(str, Path().glob("all.*"))) == [
+        f"all.{name}.h5" for name in ("M4", "M4Z", "R2", "R3", "R4")
+    ]
 
 
 def test_inspecting_a_network(cli, data, simulation):
     cli("infer data.tsv -o a.h5")
-    printed = dict(line.split("\t") for line in cli("evaluate a.h5 truth.tsv --top 9 --curves c.tsv").out.splitlines())
-    assert float(printed["auprc"]) == pytest.approx(pymcp.evaluate("a.h5", simulation.truth).auprc, abs=1e-6)
+    printed = dict(
+        line.split("\t")
+        for line in cli("evaluate a.h5 truth.tsv --top 9 --curves c.tsv").out.splitlines()
+    )
+    assert float(printed["auprc"]) == pytest.approx(
+        pymcp.evaluate("a.h5", simulation.truth).auprc, abs=1e-6
+    )
     assert (printed["pairs"], printed["n_selected"]) == ("all", "9")
     assert pd.read_csv("c.tsv", sep="\t").iloc[-1][["recall", "fpr"]].tolist() == [1, 1]
     assert "Bottleneck" in cli("explain a.h5 G1 G2").out
@@ -83,20 +95,34 @@ def test_groups_cannot_name_files_elsewhere(cli, data):
 
 def test_simulate_and_benchmark(cli):
     cli("simulate -o s.h5ad --truth-output t.csv --n-genes 20 --n-samples 70 --seed 3")
-    assert pymcp.read_expression("s.h5ad").to_frame().equals(pymcp.simulate(20, 70, seed=3).expression)
+    assert (
+        pymcp.read_expression("s.h5ad").to_frame().equals(pymcp.simulate(20, 70, seed=3).expression)
+    )
     Path("own_method.py").write_text("def squared(data):\n    return data.corr() ** 2\n")
-    cli("benchmark s.h5ad t.csv --methods mi:pearson,own_method.squared --n-samples 30,50 -o r.tsv --plot r.png")
+    cli(
+        "benchmark s.h5ad t.csv --methods mi:pearson,own_method.squared --n-samples 30,50 "
+        "-o r.tsv --plot r.png"
+    )
     areas = pd.read_csv("r.tsv", sep="\t").groupby("method")["aupr"].mean()
     assert areas["mi:pearson"] == pytest.approx(areas["own_method.squared"])
     assert Path("r.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_papers(cli):
-    for name, design in {"dream3-a": "knockout", "syntren300": "multifactorial", "gnw2000": "multifactorial"}.items():
+    for name, design in {
+        "dream3-a": "knockout",
+        "syntren300": "multifactorial",
+        "gnw2000": "multifactorial",
+    }.items():
         os.mkdir(name)
-        cli(f"simulate -o {name}/expression.tsv.gz --truth-output {name}/truth.tsv --n-genes 30 --perturbation {design}")
+        cli(
+            f"simulate -o {name}/expression.tsv.gz --truth-output {name}/truth.tsv "
+            f"--n-genes 30 --perturbation {design}"
+        )
     truth = pd.read_csv("gnw2000/truth.tsv", sep="\t").iloc[:, :2].to_numpy()
-    pd.DataFrame([*truth, *truth[:, ::-1]]).to_csv("gnw2000/truth.tsv", sep="\t", index=False, header=False)
+    pd.DataFrame([*truth, *truth[:, ::-1]]).to_csv(
+        "gnw2000/truth.tsv", sep="\t", index=False, header=False
+    )
     tables = cli("papers . --replicates 1 --repeats 2").out
     assert tables.count("###") == 7
     assert "nan" not in tables
@@ -118,7 +144,10 @@ def test_dry_run_states_the_cost_and_stops(cli):
         ("infer data.tsv -o a.xyz", "can't tell a format"),
         ("infer data.tsv -o a.h5 --format dream", "can't go in a .h5"),
         ("infer data.tsv -o a.h5 --regulators few.tsv", "no regulator matched"),
-        ("infer data.tsv -o a.h5 --regulators regulators.txt --genes-in columns", "set --genes-in to the other axis"),
+        (
+            "infer data.tsv -o a.h5 --regulators regulators.txt --genes-in columns",
+            "set --genes-in to the other axis",
+        ),
         ("infer data.tsv -o a.h5 --top 0", "--top must be a whole number of at least 1"),
         ("infer data.tsv -o a.h5 --memory 1M", "but --memory is 1 MB"),
         ("infer data.tsv -o a.h5 --relations r.tsv", "keeps every pair"),

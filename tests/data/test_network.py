@@ -24,26 +24,37 @@ def pairs_of(edges):
     return list(zip(edges["source"], edges["target"], strict=True))
 
 
-@given(strategies.weights(30), st.integers(1, 60), st.integers(1, 4), st.sampled_from([pymcp.stouffer, pymcp.mcp]))
+@given(
+    strategies.weights(30),
+    st.integers(1, 60),
+    st.integers(1, 4),
+    st.sampled_from([pymcp.stouffer, pymcp.mcp]),
+)
 def test_selection_equals_sorting_everything(case, top, per_regulator, method):
     network = method(case[0])
     every = listed_by_hand(network)
     once = [row[:2] for row in every if network.directed or row[0] < row[1]]
     with pytest.MonkeyPatch.context() as patch:  # Many bands, so that the floor rises on the way.
-        patch.setattr(selection, "each_band", lambda m, *_: (slice(r, r + 1) for r in range(len(m))))
+        patch.setattr(
+            selection, "each_band", lambda m, *_: (slice(r, r + 1) for r in range(len(m)))
+        )
         assert pairs_of(network.edges()) == once
         assert pairs_of(network.edges(top)) == once[:top]
         strong = {row[:2] for row in every if row[2] >= 0.5}
         assert pairs_of(network.edges(min_weight=0.5)) == [pair for pair in once if pair in strong]
         found = pairs_of(network.edges(top_per_regulator=per_regulator))
-    best = [row[:2] for s in network.sources for row in [r for r in every if r[0] == s][:per_regulator]]
+    best = [
+        row[:2] for s in network.sources for row in [r for r in every if r[0] == s][:per_regulator]
+    ]
     form = tuple if network.directed else frozenset
     assert len(found) == len(set(map(form, found)))
     assert set(map(form, found)) == set(map(form, best))
 
 
 def test_edges_do_not_depend_on_the_order_of_genes(data):
-    forward, backward = (pymcp.infer(each, method="mcp", path_length=3) for each in (data, data.iloc[::-1, ::-1]))
+    forward, backward = (
+        pymcp.infer(each, method="mcp", path_length=3) for each in (data, data.iloc[::-1, ::-1])
+    )
     pd.testing.assert_frame_equal(forward.edges().iloc[:, :4], backward.edges().iloc[:, :4])
 
 
@@ -52,7 +63,9 @@ def test_edges_carry_weight_correlation_and_sign(data):
     correlations = data.corr()
     for edge in edges.itertuples():
         assert edge.direct == mi.loc[edge.source, edge.target]
-        assert edge.correlation == pytest.approx(correlations.loc[edge.source, edge.target], abs=1e-3)
+        assert edge.correlation == pytest.approx(
+            correlations.loc[edge.source, edge.target], abs=1e-3
+        )
     assert set(edges["sign"]) == {1, -1}
     assert (edges["sign"] == np.sign(edges["correlation"])).all()
 

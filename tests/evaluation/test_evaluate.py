@@ -20,17 +20,27 @@ def test_metrics_equal_scikit_learns(seed, levels, symmetric, directed):
     if not directed:
         scores, true, pairs = np.maximum(scores, scores.T), true | true.T, np.triu(pairs)
     scores, true = scores[pairs], true[pairs]
-    assert (result.n_pairs, result.n_positives, result.baseline) == (len(true), true.sum(), true.mean())
+    assert (result.n_pairs, result.n_positives, result.baseline) == (
+        len(true),
+        true.sum(),
+        true.mean(),
+    )
     assert result.auprc == pytest.approx(metrics.average_precision_score(true, scores), abs=1e-12)
     assert result.auroc == pytest.approx(metrics.roc_auc_score(true, scores), abs=1e-12)
     precision, recall, _ = metrics.precision_recall_curve(true, scores)
-    assert set(map(tuple, result.pr_curve.to_numpy().round(9))) <= set(zip(recall.round(9), precision.round(9), strict=True))
+    assert set(map(tuple, result.pr_curve.to_numpy().round(9))) <= set(
+        zip(recall.round(9), precision.round(9), strict=True)
+    )
     last = np.sort(scores)[-true.sum()]
-    expected = true[scores > last].sum() + true[scores == last].mean() * (true.sum() - (scores > last).sum())
+    expected = true[scores > last].sum() + true[scores == last].mean() * (
+        true.sum() - (scores > last).sum()
+    )
     assert result.early_precision == pytest.approx(expected / true.sum())
 
 
-SCORES = pd.DataFrame([[0, 9, 8, 1], [9, 0, 2, 3], [8, 2, 0, 4], [1, 3, 4, 0]], list("abcd"), list("abcd"))
+SCORES = pd.DataFrame(
+    [[0, 9, 8, 1], [9, 0, 2, 3], [8, 2, 0, 4], [1, 3, 4, 0]], list("abcd"), list("abcd")
+)
 TRUTH = [("a", "b"), ("b", "d"), ("a", "a"), ("x", "a")]
 
 
@@ -55,9 +65,17 @@ def test_which_pairs_are_scored(network, truth, options, expected):
 
 def test_a_selection_is_judged():
     result = pymcp.evaluate(SCORES, TRUTH, top=3)
-    assert (result.n_selected, result.tpr, result.fpr, result.ppv, result.accuracy) == (3, 1 / 2, 2 / 4, 1 / 3, 3 / 6)
+    assert (result.n_selected, result.tpr, result.fpr, result.ppv, result.accuracy) == (
+        3,
+        1 / 2,
+        2 / 4,
+        1 / 3,
+        3 / 6,
+    )
     assert pymcp.evaluate(SCORES, TRUTH).tpr is None
-    assert pymcp.evaluate(pymcp.dpi(SCORES), TRUTH).n_selected == 3
+    assert (
+        pymcp.evaluate(pymcp.dpi(SCORES), TRUTH).n_selected == 4
+    )  # a–d and b–c have stronger paths.
 
 
 def test_a_truth_matrix_is_matched_by_name():
@@ -68,7 +86,12 @@ def test_a_truth_matrix_is_matched_by_name():
 
 @pytest.mark.parametrize(
     ("truth", "message"),
-    [([("x", "y")], "share no genes"), ([("a", "b", 0)], "no positives"), ([("a", "a"), ("a", "x")], "no positives"), ([("a", "b", "perhaps")], "'perhaps' is unclear")],
+    [
+        ([("x", "y")], "share no genes"),
+        ([("a", "b", 0)], "no positives"),
+        ([("a", "a"), ("a", "x")], "no positives"),
+        ([("a", "b", "perhaps")], "'perhaps' is unclear"),
+    ],
 )
 def test_useless_truth(truth, message):
     with pytest.raises(pymcp.InputError, match=message):
@@ -92,7 +115,9 @@ def test_subsamples_and_noise():
     clean = rng.normal(size=(50, 4000)) * np.arange(1, 51)[:, None]
     local = (add_noise(clean, 20, 0, "normal", rng) - clean).std(axis=1) / clean.std(axis=1)
     assert 0.2 * 0.6 < local.min() < local.max() < 0.2 * 1.5
-    overall = (add_noise(clean, 0, 10, "normal", rng) - clean).std(axis=1) / clean.std(axis=1).mean()
+    overall = (add_noise(clean, 0, 10, "normal", rng) - clean).std(axis=1) / clean.std(
+        axis=1
+    ).mean()
     assert 0.075 < overall.min() < overall.max() < min(0.125, overall.min() * 1.1)
     assert (add_noise(clean, 1, 0, "lognormal", rng) > clean).all()
 
@@ -104,7 +129,10 @@ def test_simulation():
     degrees = first.truth["regulator"].value_counts()
     assert degrees.max() > 5 * degrees.median()
     correlations = first.expression.corr()
-    signs = [np.sign(correlations.loc[edge.regulator, edge.target]) == edge.sign for edge in first.truth.itertuples()]
+    signs = [
+        np.sign(correlations.loc[edge.regulator, edge.target]) == edge.sign
+        for edge in first.truth.itertuples()
+    ]
     assert np.mean(signs) > 0.85
 
 

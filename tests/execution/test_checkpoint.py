@@ -17,7 +17,8 @@ import os, sys
 from pymcp.cli.main import main
 events = []
 def watch(event, arguments):
-    if event in ("open", "os.rename", "os.mkdir", "os.rmdir") and any(w in str(arguments) for w in ("saved", "partial")):
+    ours = "saved" in str(arguments) or "pymcp-partial" in str(arguments)
+    if ours and event in ("open", "os.rename", "os.mkdir", "os.rmdir"):
         events.append(event)
         if len(events) == int(sys.argv[1]):
             os.kill(os.getpid(), 9)
@@ -28,9 +29,13 @@ print(len(events))
 
 
 @pytest.mark.parametrize("method", CHOICES["method"])
-def test_finished_work_is_reused_and_damaged_work_redone(data, simulation, method, tmp_path, caplog):
+def test_finished_work_is_reused_and_damaged_work_redone(
+    data, simulation, method, tmp_path, caplog
+):
     options = {"method": method, "checkpoint": tmp_path}
-    options |= {"ensemble": {"known": simulation.truth, "step": 0.5}, "cmi": {"order": 2}}.get(method, {})
+    options |= {"ensemble": {"known": simulation.truth, "step": 0.5}, "cmi": {"order": 2}}.get(
+        method, {}
+    )
     expected, tiles = pymcp.infer(data, threads=1, **options), sorted(tmp_path.glob("*.tile"))
     whole = [tile.read_bytes() for tile in tiles]
     tiles[0].write_bytes(whole[0][:-1] + bytes([whole[0][-1] ^ 1]))
@@ -42,11 +47,17 @@ def test_finished_work_is_reused_and_damaged_work_redone(data, simulation, metho
 
 def test_another_job_is_refused(data, tmp_path):
     pymcp.infer(data, method="mcp", checkpoint=tmp_path)
-    others = {"data": (data[1:], {}), "path_length": (data, {"path_length": 3}), "regulators": (data, {"regulators": ["G1"]})}
+    others = {
+        "data": (data[1:], {}),
+        "path_length": (data, {"path_length": 3}),
+        "regulators": (data, {"regulators": ["G1"]}),
+    }
     for difference, (values, options) in others.items():
         with pytest.raises(pymcp.InputError, match=f"another job .*{difference}"):
             pymcp.infer(values, method="mcp", checkpoint=tmp_path, **options)
-    (tmp_path / "pymcp-checkpoint.json").write_text("{")  # Without it, the tiles must not pass either.
+    (tmp_path / "pymcp-checkpoint.json").write_text(
+        "{"
+    )  # Without it, the tiles must not pass either.
     found = pymcp.infer(data[1:], method="mcp", checkpoint=tmp_path)
     np.testing.assert_array_equal(found.scores, pymcp.infer(data[1:], method="mcp").scores)
 
@@ -57,7 +68,7 @@ def test_a_full_disk_spoils_nothing(data, tmp_path, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(checkpoint, "open", open_on_full_disk, raising=False)
-        with pytest.raises(pymcp.InputError, match="can't write the checkpoint.*No space left"):
+        with pytest.raises(pymcp.InputError, match=r"can't write the checkpoint.*No space left"):
             pymcp.infer(data, method="mcp", checkpoint=tmp_path)
     found = pymcp.infer(data, method="mcp", checkpoint=tmp_path)
     np.testing.assert_array_equal(found.scores, pymcp.infer(data, method="mcp").scores)
@@ -70,10 +81,15 @@ def test_killed_at_twenty_moments(cli):
     def run(moment, number):
         command = f"infer big.h5 -o {number}/net.h5 --method mcp --checkpoint {number}/saved"
         os.mkdir(str(number))
-        return command, subprocess.run([sys.executable, "-c", KILLED, str(moment), *command.split()], capture_output=True)
+        return command, subprocess.run(
+            [sys.executable, "-c", KILLED, str(moment), *command.split()], capture_output=True
+        )
 
     n_events = int(run(0, "whole")[1].stdout)
-    for moment in [*random.Random(0).sample(range(1, n_events - 5), 14), *range(n_events - 5, n_events + 1)]:
+    for moment in [
+        *random.Random(0).sample(range(1, n_events - 5), 14),
+        *range(n_events - 5, n_events + 1),
+    ]:
         command, killed = run(moment, moment)
         assert killed.returncode == -9
         output = Path(f"{moment}/net.h5")

@@ -3,11 +3,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-SMALL_JOB = "import pymcp; print(pymcp.path_capacity([[0, 3, 1], [3, 0, 2], [1, 2, 0]], 2).scores[0, 2])"
+SMALL_JOB = (
+    "import pymcp; print(pymcp.path_capacity([[0, 3, 1], [3, 0, 2], [1, 2, 0]], 2).scores[0, 2])"
+)
 
 
 def python(*arguments, **variables):
-    run = subprocess.run([sys.executable, *arguments], env=os.environ | variables, capture_output=True, text=True)
+    run = subprocess.run(
+        [sys.executable, *arguments], env=os.environ | variables, capture_output=True, text=True
+    )
     assert run.returncode == 0, run.stdout + run.stderr
     return run
 
@@ -25,12 +29,15 @@ def test_only_the_first_run_compiles_and_it_says_so(tmp_path):
 
 
 def test_no_writable_cache():
-    only_this_place = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": "/dev/null/cache"}
+    only_this_place = {
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+        "NUMBA_CACHE_DIR": "/dev/null/cache",
+    }
     run = python("-c", SMALL_JOB, **only_this_place)
     assert run.stdout == "2.0\n"
     assert "Compiling" in run.stderr
 
 
 def test_help_loads_nothing_heavy():
-    code = "import sys; from pymcp.cli.main import main; main(['--help']); print('numpy' in sys.modules)"
+    code = "import sys, pymcp.cli.main as m; m.main(['-h']); print('numpy' in sys.modules)"
     assert python("-c", code).stdout.endswith("False\n")

@@ -25,7 +25,8 @@ jobs += [{"method": "cmi", "order": 2, "sweep": sweep} for sweep in CHOICES["swe
 jobs += [{"stability": 2}, {"method": "clr", "estimator": "spearman"}]
 for n_genes in (20, 100):  # The smaller has fewer tiles than ranks.
     data = pymcp.simulate(n_genes, 40)
-    fits = [{"known": data.truth}, {"method": "ensemble", "known": data.truth, "stouffer": True, "step": 0.25}]
+    fits = [{"known": data.truth}]
+    fits += [{"method": "ensemble", "known": data.truth, "stouffer": True, "step": 0.25}]
     for job in jobs + fits:
         for regulators in (None, data.regulators)[: 1 + (n_genes == 100)]:
             job |= {"regulators": regulators, "verbose": False}
@@ -34,7 +35,8 @@ for n_genes in (20, 100):  # The smaller has fewer tiles than ranks.
             for name in ("scores", "direct", "correlation", "kept", "stability", "fdr_curve"):
                 assert np.array_equal(getattr(found, name), getattr(expected, name)), (job, name)
             assert found.parameters == expected.parameters
-            assert (found.scores.base is not None) == (group.node_size > 1)  # Shared within a node.
+            is_shared = found.scores.base is not None
+            assert is_shared == (group.size > group.n_nodes)
 print("same")
 """
 
@@ -53,12 +55,16 @@ run()
 
 def mpiexec(ranks, *arguments, **variables):
     command = [MPIEXEC, "-n", str(ranks), sys.executable, *arguments]
-    return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, timeout=400)
+    return subprocess.run(
+        command, env=os.environ | variables, capture_output=True, text=True, timeout=200
+    )
 
 
 @pytest.mark.parametrize(("ranks", "nodes"), [(1, 1), (2, 1), (3, 2), (4, 2)])
 def test_every_method_equals_one_process(ranks, nodes):
-    run = mpiexec(ranks, "-m", "mpi4py", "-c", EVERY_METHOD, str(nodes), **TWO_NODES if nodes == 2 else {})
+    run = mpiexec(
+        ranks, "-m", "mpi4py", "-c", EVERY_METHOD, str(nodes), **TWO_NODES if nodes == 2 else {}
+    )
     assert run.stdout.count("same") == ranks, run.stderr
 
 
@@ -66,8 +72,12 @@ def test_the_command_speaks_once_and_resumes_with_other_ranks(cli):
     command = "infer data.tsv -o a.h5 --method mcp --checkpoint saved --mpi"
     assert mpiexec(3, "-m", "pymcp", *command.split()).stderr.count("Found 40 genes") == 1
     Path("saved/2-1.tile").unlink()
-    assert "Took 8 finished tiles" in mpiexec(2, "-m", "pymcp", *command.split(), **TWO_NODES).stderr
-    np.testing.assert_array_equal(pymcp.read_network("a.h5").scores, pymcp.infer("data.tsv", method="mcp").scores)
+    assert (
+        "Took 8 finished tiles" in mpiexec(2, "-m", "pymcp", *command.split(), **TWO_NODES).stderr
+    )
+    np.testing.assert_array_equal(
+        pymcp.read_network("a.h5").scores, pymcp.infer("data.tsv", method="mcp").scores
+    )
 
 
 @pytest.mark.parametrize(

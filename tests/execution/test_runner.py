@@ -26,7 +26,10 @@ def default_scores(data):
 def test_after_a_fork_and_from_several_threads(data):
     expected, blas = default_scores(data), threadpoolctl.threadpool_info()
     with multiprocessing.get_context("fork").Pool(2) as processes, ThreadPoolExecutor(4) as threads:
-        for found in [*processes.map_async(default_scores, [data] * 2).get(100), *threads.map(default_scores, [data] * 8)]:
+        for found in [
+            *processes.map_async(default_scores, [data] * 2).get(100),
+            *threads.map(default_scores, [data] * 8),
+        ]:
             np.testing.assert_array_equal(found, expected)
     assert threadpoolctl.threadpool_info() == blas
 
@@ -95,10 +98,17 @@ def test_the_plan_puts_on_disk_what_does_not_fit():
 @pytest.mark.parametrize(
     ("membership", "files"),
     [
-        ("0::/job/step", {"job/memory.max": "5000", "job/step/memory.max": "max", "job/cpu.max": "50000 100000"}),
+        (
+            "0::/job/step",
+            {"job/memory.max": "5000", "job/step/memory.max": "max", "job/cpu.max": "50000 100000"},
+        ),
         (
             "4:memory:/job\n3:cpu,cpuacct:/",
-            {"memory/job/memory.limit_in_bytes": "5000", "cpu,cpuacct/cpu.cfs_quota_us": "1", "cpu,cpuacct/cpu.cfs_period_us": "2"},
+            {
+                "memory/job/memory.limit_in_bytes": "5000",
+                "cpu,cpuacct/cpu.cfs_quota_us": "1",
+                "cpu,cpuacct/cpu.cfs_period_us": "2",
+            },
         ),
     ],
 )
@@ -117,4 +127,9 @@ def test_scheduler_limits_and_sizes(monkeypatch):
     monkeypatch.setenv("SLURM_MEM_PER_CPU", "3")
     monkeypatch.setenv("SLURM_CPUS_ON_NODE", "2")
     assert machine.memory_limit() == 6 << 20
-    assert [machine.parse_size(size) for size in ("1.5G", "2 mb", "1KiB", 4e9)] == [15e8, 2e6, 1024, 4e9]
+    assert [machine.parse_size(size) for size in ("1.5G", "2 mb", "1KiB", 4e9)] == [
+        15e8,
+        2e6,
+        1024,
+        4e9,
+    ]

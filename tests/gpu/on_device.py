@@ -64,7 +64,9 @@ def test_other_estimators(data, estimator, memory):
 @pytest.mark.parametrize("kind", ["symmetric", "directed", "regulators"])
 def test_max_min_is_exactly_equal(kind, memory, monkeypatch):
     weights = pd.DataFrame(np.random.default_rng(0).random((N_GENES, N_GENES)))
-    weights = {"symmetric": weights + weights.T, "directed": weights, "regulators": weights[::2]}[kind]
+    weights = {"symmetric": weights + weights.T, "directed": weights, "regulators": weights[::2]}[
+        kind
+    ]
     np.testing.assert_array_equal(*both(pymcp.path_capacity, weights, path_length=4))
 
 

@@ -28,7 +28,10 @@ SIGNATURES = [
     (max_min.keep_columns, (MATRIX, i8[::1], b1[::1], b1, MATRIX)),
     (max_min.column_maxima, (MATRIX, f4[::1])),
     (max_min.walk, (Tuple([MATRIX, u4[:, ::1], MATRIX]), i8, b1[::1], MATRIX, f4[::1], MATRIX)),
-    (partial.first_order_pairs, (Tuple([i8[::1], u4[::1], f8[::1], f8[::1]]), i8, i8[::1], DOUBLES, DOUBLES, DOUBLES)),
+    (
+        partial.first_order_pairs,
+        (Tuple([i8[::1], u4[::1], f8[::1], f8[::1]]), i8, i8[::1], DOUBLES, DOUBLES, DOUBLES),
+    ),
 ]
 
 
@@ -52,6 +55,8 @@ def test_kernels_compile_for_an_h100(kernel, types, monkeypatch):
 def test_cuda_without_a_gpu_is_an_error(tmp_path):
     code = "import pymcp; pymcp.mcp([[0, 1], [1, 0]], device='cuda')"
     environment = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
-    run = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+    run = subprocess.run(
+        [sys.executable, "-c", code], env=environment, capture_output=True, text=True
+    )
     assert "InputError" in run.stderr
     assert "no usable GPU" in run.stderr

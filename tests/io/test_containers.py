@@ -1,4 +1,4 @@
-"""Binary formats, and objects in memory. No matrix here is square, so none can be read transposed."""
+"""Binary formats, and objects in memory. No matrix is square, so none can be read transposed."""
 
 import gzip
 import tracemalloc
@@ -23,7 +23,9 @@ def text(names):
 
 def check(data, values=COUNTS, genes=GENES, **options):
     expression = pymcp.read_expression(data, **options)
-    pd.testing.assert_frame_equal(expression.to_frame(), pd.DataFrame(values.T, CELLS, genes), check_dtype=False)
+    pd.testing.assert_frame_equal(
+        expression.to_frame(), pd.DataFrame(values.T, CELLS, genes), check_dtype=False
+    )
     return expression
 
 
@@ -34,7 +36,12 @@ def test_anndata(storage, tmp_path):
     adata.layers["twice"] = adata.X * 2
     adata = adata[:, :3].copy()
     adata.write_h5ad(tmp_path / "wrong.suffix")
-    for source in (adata, adata[:], tmp_path / "wrong.suffix", anndata.read_h5ad(tmp_path / "wrong.suffix", backed="r")):
+    for source in (
+        adata,
+        adata[:],
+        tmp_path / "wrong.suffix",
+        anndata.read_h5ad(tmp_path / "wrong.suffix", backed="r"),
+    ):
         assert check(source, COUNTS[:3], GENES[:3]).is_sparse == (storage is not np.array)
         check(source, COUNTS[:3] * 2, GENES[:3], layer="twice")
         check(source, COUNTS * 3, use_raw=True)
@@ -46,17 +53,35 @@ def test_anndata(storage, tmp_path):
 def test_10x(old, tmp_path):
     matrix = sparse.csc_matrix(COUNTS if old else np.vstack([COUNTS, np.ones(7, int)]))
     names = GENES + ["CD3"] * (not old)
-    ids, kinds = [f"ENSG{n}" for n in range(len(names))], ["Gene Expression"] * 4 + ["Antibody Capture"]
+    ids, kinds = (
+        [f"ENSG{n}" for n in range(len(names))],
+        ["Gene Expression"] * 4 + ["Antibody Capture"],
+    )
     with h5py.File(tmp_path / "a.h5", "w") as file:
         group = file.create_group("hg19" if old else "matrix")
-        group.update(data=matrix.data, indices=matrix.indices, indptr=matrix.indptr, shape=matrix.shape, barcodes=text(CELLS))
-        described = {"genes": ids, "gene_names": names} if old else {"features/id": ids, "features/name": names, "features/feature_type": kinds}
+        group.update(
+            data=matrix.data,
+            indices=matrix.indices,
+            indptr=matrix.indptr,
+            shape=matrix.shape,
+            barcodes=text(CELLS),
+        )
+        described = (
+            {"genes": ids, "gene_names": names}
+            if old
+            else {"features/id": ids, "features/name": names, "features/feature_type": kinds}
+        )
         group.update({key: text(column) for key, column in described.items()})
     opener, end = (open, "") if old else (gzip.open, ".gz")
     with opener(tmp_path / f"GSM1_matrix.mtx{end}", "wb") as file:
         io.mmwrite(file, matrix)
     features = pd.DataFrame([ids, names] + [kinds] * (not old)).T
-    features.to_csv(tmp_path / f"GSM1_{'genes' if old else 'features'}.tsv{end}", sep="\t", header=False, index=False)
+    features.to_csv(
+        tmp_path / f"GSM1_{'genes' if old else 'features'}.tsv{end}",
+        sep="\t",
+        header=False,
+        index=False,
+    )
     pd.Series(CELLS).to_csv(tmp_path / f"GSM1_barcodes.tsv{end}", header=False, index=False)
     for path in (tmp_path / "a.h5", tmp_path, tmp_path / f"GSM1_matrix.mtx{end}"):
         assert check(path).is_sparse
@@ -65,7 +90,14 @@ def test_10x(old, tmp_path):
 
 def test_loom(tmp_path):
     with h5py.File(tmp_path / "a.loom", "w") as file:
-        file.update({"matrix": COUNTS, "layers/spliced": COUNTS * 2, "row_attrs/Gene": text(GENES), "col_attrs/CellID": text(CELLS)})
+        file.update(
+            {
+                "matrix": COUNTS,
+                "layers/spliced": COUNTS * 2,
+                "row_attrs/Gene": text(GENES),
+                "col_attrs/CellID": text(CELLS),
+            }
+        )
     assert check(tmp_path / "a.loom").is_sparse
     check(tmp_path / "a.loom", COUNTS * 2, layer="spliced")
 
@@ -82,7 +114,12 @@ def test_mcpnet_layout_is_that_of_pandas(tmp_path):
 
 
 def test_frames_and_arrays():
-    for frame in (FRAME, FRAME.astype("Int64"), FRAME.astype(pd.SparseDtype(int, 0)), FRAME.astype(object)):
+    for frame in (
+        FRAME,
+        FRAME.astype("Int64"),
+        FRAME.astype(pd.SparseDtype(int, 0)),
+        FRAME.astype(object),
+    ):
         check(frame)
     check(FRAME.T, genes_in="rows")
     assert list(pymcp.read_expression(COUNTS.T).genes) == ["0", "1", "2", "3"]
@@ -105,7 +142,9 @@ def test_missing_values(storage):
     def read(missing):
         return pymcp.read_expression(storage(values), missing=missing).to_frame()
 
-    with pytest.raises(pymcp.InputError, match=r"1 missing .* gene '0' in sample '1'.*\(1 of 3\).*\(1 of 4\)"):
+    with pytest.raises(
+        pymcp.InputError, match=r"1 missing .* gene '0' in sample '1'.*\(1 of 3\).*\(1 of 4\)"
+    ):
         read("error")
     assert list(read("drop_genes").columns) == ["1", "2"]
     assert list(read("drop_samples").index) == ["0", "2", "3"]
@@ -114,7 +153,9 @@ def test_missing_values(storage):
 
 @pytest.mark.parametrize("method", ["consensus", "mcp", "cmi"])
 def test_sparse_input_is_never_made_dense_as_a_whole(method):
-    counts = sparse.random(60_000, 600, 0.003, "csr", rng=0, data_rvs=lambda n: np.arange(n) % 5 + 1)
+    counts = sparse.random(
+        60_000, 600, 0.003, "csr", rng=0, data_rvs=lambda n: np.arange(n) % 5 + 1
+    )
     pymcp.infer(counts[:3000, :40], method=method, min_detected=0)
     tracemalloc.start()
     pymcp.infer(counts, method=method, regulators=range(8), threads=1)

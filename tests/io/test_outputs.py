@@ -21,7 +21,9 @@ def network(data):
     return pymcp.infer(data.iloc[:, :10].set_axis(ODD, axis=1))
 
 
-@pytest.mark.parametrize("options", [{"stability": 2}, {"method": "cmi"}, {"method": "mcp", "regulators": ["G3"]}])
+@pytest.mark.parametrize(
+    "options", [{"stability": 2}, {"method": "cmi"}, {"method": "mcp", "regulators": ["G3"]}]
+)
 def test_a_network_file_holds_everything(data, options, tmp_path):
     network = pymcp.infer(data, **options)
     network.write(tmp_path / "a.h5")
@@ -61,7 +63,9 @@ def test_edge_tables_read_back(network, name, tmp_path):
 
 def test_names_stay_text_in_spreadsheets(network, tmp_path):
     network.write(tmp_path / "a.xlsx")
-    cells = [cell for row in openpyxl.load_workbook(tmp_path / "a.xlsx").active["A2:B46"] for cell in row]
+    cells = [
+        cell for row in openpyxl.load_workbook(tmp_path / "a.xlsx").active["A2:B46"] for cell in row
+    ]
     assert {cell.data_type for cell in cells} == {"s"}
     assert {cell.value for cell in cells} == set(ODD)
     network.write(tmp_path / "a.csv")
@@ -74,10 +78,14 @@ def test_graphs(network, tmp_path):
     graph, edges = nx.read_graphml(tmp_path / "a.graphml"), network.edges(30)
     assert not graph.is_directed()
     assert nx.utils.edges_equal(graph.edges, network.to_networkx(top=30).edges)
-    assert [graph[s][t]["weight"] for s, t in edges.iloc[:, :2].to_numpy()] == pytest.approx(edges["weight"])
+    assert [graph[s][t]["weight"] for s, t in edges.iloc[:, :2].to_numpy()] == pytest.approx(
+        edges["weight"]
+    )
     network.write(tmp_path / "a.sif", top=30)
     rows = [line.split("\t") for line in (tmp_path / "a.sif").read_text("utf-8").splitlines()]
-    assert rows == [[e.source, "positive" if e.sign > 0 else "negative", e.target] for e in edges.itertuples()]
+    assert rows == [
+        [e.source, "positive" if e.sign > 0 else "negative", e.target] for e in edges.itertuples()
+    ]
 
 
 @pytest.mark.parametrize(

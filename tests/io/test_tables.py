@@ -46,19 +46,24 @@ FORMS = {
     "comments": "# made by\ta program, 1, 2\n#\n" + TSV + "# the end\n",
     "comment in the body": "".join([*LINES[:3], "# controls\n", *LINES[3:]]),
     "commented header": "#" + TSV,
-    "empty rows": "\n" + "".join([*LINES[:1], "\n", *LINES[1:3], "\t" * 5 + "\n", *LINES[3:]]) + "\n\n",
+    "empty rows": "\n"
+    + "".join([*LINES[:1], "\n", *LINES[1:3], "\t" * 5 + "\n", *LINES[3:]])
+    + "\n\n",
     "trailing separators": CSV.replace("\n", ",,\n"),
     "R's short header": TSV.removeprefix("gene\t"),
     "R's write.table": CLEAN.to_csv(sep=" ", quoting=2, index_label=False),
     "empty corner": CSV.removeprefix("gene"),
     "description": annotated(note=["a, b", "", "7", "x y", "z", "w"]),
     "description last": CLEAN.assign(note="some text").to_csv(),
-    "featureCounts": "# Program:featureCounts\n" + annotated(Chr=1, Start=10, End=99, Strand="+", Length=90),
+    "featureCounts": "# Program:featureCounts\n"
+    + annotated(Chr=1, Start=10, End=99, Strand="+", Length=90),
     "HTSeq": TSV + "__no_feature\t1\t2\t3\t4\t5\n__ambiguous\t1\t2\t3\t4\t5\n",
     "exp": annotated(Alias="---").replace("gene", "Id", 1),
     "GCT 1.2": "#1.2\n6\t5\n" + annotated(Description=3),
-    "GCT 1.3": "#1.3\n6\t5\t2\t1\n" + annotated(a=1, b="x").replace("s5\n", "s5\ndose\tna\tna\t1\t2\t3\t4\t5\n"),
-    "GEO": '!Series_title\t"x"\n!Sample_count\t"1"\t"1"\t"1"\t"1"\t"1"\n!series_matrix_table_begin\n'
+    "GCT 1.3": "#1.3\n6\t5\t2\t1\n"
+    + annotated(a=1, b="x").replace("s5\n", "s5\ndose\tna\tna\t1\t2\t3\t4\t5\n"),
+    "GEO": '!Series_title\t"x"\n!Sample_count\t"1"\t"1"\t"1"\t"1"\t"1"\n'
+    "!series_matrix_table_begin\n"
     + CLEAN.rename_axis("ID_REF").to_csv(sep="\t", quoting=2)
     + "!series_matrix_table_end\n",
 }
@@ -102,7 +107,9 @@ def test_genes_in_columns(saved):
     dream = CLEAN.T.set_axis([f"G{n}" for n in range(1, 7)], axis=1).rename_axis("strain")
     assert pymcp.read_expression(saved(dream.to_csv(sep="\t", quoting=2))).shape == (5, 6)
     unnamed = saved(dream.to_csv(index=False))
-    np.testing.assert_array_equal(pymcp.read_expression(unnamed, genes_in="columns").by_gene, VALUES)
+    np.testing.assert_array_equal(
+        pymcp.read_expression(unnamed, genes_in="columns").by_gene, VALUES
+    )
     with pytest.raises(pymcp.InputError, match="genes_in"):
         pymcp.read_expression(unnamed)
 
@@ -121,10 +128,16 @@ def test_numbers_as_names(saved, corner):
         ("", "empty"),
         (LINES[0], "no table"),
         ("a\nb\nc\n", "only one column"),
-        ("g1\t5\t3\t9\t2\ng2\t1\t0\t4\t4\ng3\t7\t7\t1\t0\n", "line 1 holds numbers where the header should be"),
+        (
+            "g1\t5\t3\t9\t2\ng2\t1\t0\t4\t4\ng3\t7\t7\t1\t0\n",
+            "line 1 holds numbers where the header should be",
+        ),
         (TSV.replace("10.75", "ten"), "line 4, row '007', column 's2': 'ten' is not a number"),
         (CLEAN.assign(s3="#VALUE!").to_csv(), "column 's3': '#VALUE!' is not a number"),
-        (TSV.replace("10.75", "NA").replace("22.0", ""), "2 missing .* first gene '007' in sample 's2'.*impute"),
+        (
+            TSV.replace("10.75", "NA").replace("22.0", ""),
+            "2 missing .* first gene '007' in sample 's2'.*impute",
+        ),
         (TSV.replace("10.75", "-Inf"), "1 infinite value, first gene '007'"),
         (TSV[:-12], "missing .* gene 'α-Tub84B'"),
         (TSV.replace("10.75", "10\t75"), "line 4"),
@@ -132,9 +145,15 @@ def test_numbers_as_names(saved, corner):
         (gzip.compress(TSV.encode())[:-20], "truncated"),
         (TSV.replace("α", "é").encode("latin-1"), "save it as UTF-8"),
         (bytes(range(256)), "known format"),
-        ("gene;a;b\nx;1,250;3\ny;7;12,500\n", "line 2: the comma in '1,250' could mark decimals or thousands"),
+        (
+            "gene;a;b\nx;1,250;3\ny;7;12,500\n",
+            "line 2: the comma in '1,250' could mark decimals or thousands",
+        ),
         (FORMS["GCT 1.2"].replace("6\t5", "7\t5", 1), "promises 7 genes"),
-        ('!Series_title\t"x"\n!series_matrix_table_begin\n"ID_REF"\t"GSM1"\n!series_matrix_table_end\n', "empty table"),
+        (
+            '!Series_title\t"x"\n!series_matrix_table_begin\n"ID_REF"\t"GSM1"\n!series_matrix_table_end\n',
+            "empty table",
+        ),
         (FORMS["GEO"].removesuffix("!series_matrix_table_end\n"), "truncated"),
     ],
 )
@@ -183,7 +202,9 @@ MATRIX = pd.DataFrame([[0, 1, 0], [0, 0, 1]], ["NA", "007"], ["NA", "007", "Su(H
         EDGES,
         "regulator\ttarget\tlabel\n" + EDGES,
         "a\tb\tc\n" + EDGES,
-        "Known edges\n\n# from a paper\n" + EDGES.replace("\t", ";").replace("\n", "\r\n") + ";;\r\n",
+        "Known edges\n\n# from a paper\n"
+        + EDGES.replace("\t", ";").replace("\n", "\r\n")
+        + ";;\r\n",
         EDGES.replace("\t", " ").encode("utf-16"),
         EDGES.replace("1\n", "1,0\n"),
         "NA,007\n007,Su(H)\n",
@@ -200,7 +221,11 @@ MATRIX = pd.DataFrame([[0, 1, 0], [0, 0, 1]], ["NA", "007"], ["NA", "007", "Su(H
 )
 def test_truth_files(saved, content):
     truth = pymcp.read_truth(saved(content))
-    edges = zip(truth.genes[truth.regulators[truth.labels]], truth.genes[truth.targets[truth.labels]], strict=True)
+    edges = zip(
+        truth.genes[truth.regulators[truth.labels]],
+        truth.genes[truth.targets[truth.labels]],
+        strict=True,
+    )
     assert list(edges) == [("NA", "007"), ("007", "Su(H)")]
 
 
@@ -213,11 +238,18 @@ def test_minus_one_beside_zero_is_never_guessed(saved):
 
 
 @given(
-    st.lists(st.text("aZ09 ,;'\"=+-@()α.", min_size=1, max_size=6).map(str.strip).filter(bool), min_size=3, max_size=6, unique=True),
+    st.lists(
+        st.text("aZ09 ,;'\"=+-@()α.", min_size=1, max_size=6).map(str.strip).filter(bool),
+        min_size=3,
+        max_size=6,
+        unique=True,
+    ),
     st.sampled_from(["m.csv", "m.tsv.gz", "m.exp", "m.h5"]),
 )
 def test_any_names_survive_a_matrix_file(tmp_path, names, file):
     weights = pd.DataFrame(np.random.default_rng(0).random((len(names),) * 2), names, names)
     network = pymcp.mcp(weights)
     network.write(tmp_path / file, "matrix")
-    pd.testing.assert_frame_equal(pymcp.read_network(tmp_path / file).to_frame(), network.to_frame())
+    pd.testing.assert_frame_equal(
+        pymcp.read_network(tmp_path / file).to_frame(), network.to_frame()
+    )

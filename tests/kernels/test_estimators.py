@@ -18,7 +18,9 @@ def test_adaptive_mi_at_every_table_depth(case, depth):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(adaptive, "choose_depth", lambda *_: depth)
         found = pymcp.mutual_info(values, regulators=sources).scores
-    np.testing.assert_allclose(found, naive.all_pairs(naive.adaptive_mi, values, sources), rtol=1e-6, atol=1e-9)
+    np.testing.assert_allclose(
+        found, naive.all_pairs(naive.adaptive_mi, values, sources), rtol=1e-6, atol=1e-9
+    )
 
 
 def test_adaptive_mi_across_panels():
@@ -34,7 +36,9 @@ def test_counts_do_not_overflow(n_samples, estimator):
     x = rng.normal(size=(n_samples, 1)) + 0.3 * rng.normal(size=(n_samples, 3))
     values = np.column_stack([x[:, 0], x[:, 1].round(2), np.maximum(x[:, 2] - 2, 0)])
     expected = naive.all_pairs(getattr(naive, f"{estimator}_mi"), values)
-    np.testing.assert_allclose(pymcp.mutual_info(values, estimator=estimator).scores, expected, atol=2e-6)
+    np.testing.assert_allclose(
+        pymcp.mutual_info(values, estimator=estimator).scores, expected, atol=2e-6
+    )
 
 
 def test_the_trial_of_depths_changes_nothing(monkeypatch):
@@ -48,8 +52,12 @@ def test_the_trial_of_depths_changes_nothing(monkeypatch):
 def test_bspline_mi(case, order, extra_bins):
     values, sources = case
     options = {"estimator": "bspline", "bins": order + extra_bins, "spline_order": order}
-    expected = naive.all_pairs(lambda x, y: naive.bspline_mi(x, y, order + extra_bins, order), values, sources)
-    np.testing.assert_allclose(pymcp.mutual_info(values, regulators=sources, **options).scores, expected, atol=3e-6)
+    expected = naive.all_pairs(
+        lambda x, y: naive.bspline_mi(x, y, order + extra_bins, order), values, sources
+    )
+    np.testing.assert_allclose(
+        pymcp.mutual_info(values, regulators=sources, **options).scores, expected, atol=3e-6
+    )
 
 
 @given(strategies.expression(), st.sampled_from(["pearson", "spearman"]))
@@ -66,8 +74,15 @@ def test_storage_threads_and_order_do_not_matter(estimator):
     rng = np.random.default_rng(0)
     values = strategies.awkward_genes(rng, 61, 600)
     expected = pymcp.mutual_info(values, estimator=estimator, threads=1).scores
-    for same in (values, np.asfortranarray(values), sparse.csr_matrix(values), sparse.coo_array(values)):
-        np.testing.assert_array_equal(pymcp.mutual_info(same, estimator=estimator, threads=3).scores, expected)
+    for same in (
+        values,
+        np.asfortranarray(values),
+        sparse.csr_matrix(values),
+        sparse.coo_array(values),
+    ):
+        np.testing.assert_array_equal(
+            pymcp.mutual_info(same, estimator=estimator, threads=3).scores, expected
+        )
     genes = rng.permutation(600)
     shuffled = pymcp.mutual_info(rng.permutation(values)[:, genes], estimator=estimator).scores
     tolerance = 0 if estimator == "adaptive" else 3e-6
@@ -76,10 +91,19 @@ def test_storage_threads_and_order_do_not_matter(estimator):
 
 @pytest.mark.parametrize(
     ("n_samples", "n_genes", "sources"),
-    [(20, 30, None), (60, 30, None), (20, 30, [1, 4, 9]), (20, 30, [7]), (270, 280, None), (30, 280, list(range(270)))],
+    [
+        (20, 30, None),
+        (60, 30, None),
+        (20, 30, [1, 4, 9]),
+        (20, 30, [7]),
+        (270, 280, None),
+        (30, 280, list(range(270))),
+    ],
 )
 def test_partial_correlations(n_samples, n_genes, sources):
     values = pymcp.simulate(n_genes, n_samples).expression.to_numpy(float)
     with running({}) as runner:
-        found, _ = partial_correlations(pymcp.read_expression(values), np.array(sources or range(n_genes)), 2.0, runner)
+        found, _ = partial_correlations(
+            pymcp.read_expression(values), np.array(sources or range(n_genes)), 2.0, runner
+        )
     np.testing.assert_allclose(found, naive.partial_correlations(values, 2.0, sources), atol=1e-5)

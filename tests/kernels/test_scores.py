@@ -59,7 +59,9 @@ def test_stouffer_clr_and_dpi(case):
     weights, sources = case
     values = weights.to_numpy()
     in_row, in_column = naive.z_scores(values, sources)
-    np.testing.assert_allclose(pymcp.stouffer(weights).scores, (in_row + in_column) / 2**0.5, atol=1e-5)
+    np.testing.assert_allclose(
+        pymcp.stouffer(weights).scores, (in_row + in_column) / 2**0.5, atol=1e-5
+    )
     expected = np.hypot(np.maximum(in_row, 0), np.maximum(in_column, 0))
     np.testing.assert_allclose(pymcp.clr(weights).scores, expected, atol=1e-5)
     kept = values >= np.float32(0.875) * naive.capacity(values, 2, sources)
@@ -69,7 +71,9 @@ def test_stouffer_clr_and_dpi(case):
 @given(strategies.weights(40, kinds=("random", "sparse")))
 def test_mrnet(case):
     weights, sources = case
-    np.testing.assert_allclose(pymcp.mrnet(weights).scores, naive.mrnet(weights.to_numpy(), sources), atol=1e-6)
+    np.testing.assert_allclose(
+        pymcp.mrnet(weights).scores, naive.mrnet(weights.to_numpy(), sources), atol=1e-6
+    )
 
 
 @given(strategies.seeds, st.integers(0, 4), st.sampled_from(["stable", "sequential"]))
@@ -92,15 +96,21 @@ def test_first_order_cmi_across_panels_and_cached_blocks():
     for x, y in np.argwhere(linked)[::97]:
         z = linked[x] & linked[y]
         partial = (r[x, y] - r[x, z] * r[y, z]) / np.sqrt((1 - r[x, z] ** 2) * (1 - r[y, z] ** 2))
-        assert found[x, y] == pytest.approx(naive.gaussian_mi(np.abs(partial).max() if z.any() else r[x, y]), abs=1e-6)
+        assert found[x, y] == pytest.approx(
+            naive.gaussian_mi(np.abs(partial).max() if z.any() else r[x, y]), abs=1e-6
+        )
 
 
 @given(strategies.weights(25), st.booleans(), strategies.seeds)
 def test_the_search_scores_each_point_as_evaluate_does(case, stouffer, seed):
     weights, _ = case
-    pairs = [(s, t) for s in weights.index for t in weights.columns if s < t or t not in weights.index]
+    pairs = [
+        (s, t) for s in weights.index for t in weights.columns if s < t or t not in weights.index
+    ]
     assume(len(pairs) > 20)
-    assume(not stouffer or len(np.unique(weights)) > len(pairs) / 2)  # Rounding decides tied z-scores.
+    assume(
+        not stouffer or len(np.unique(weights)) > len(pairs) / 2
+    )  # Rounding decides tied z-scores.
     assume(not stouffer or len(weights) > 4)
     labels = np.random.default_rng(seed).permutation(len(pairs)) % 3 == 0
     truth = [(*pair, label) for pair, label in zip(pairs, labels, strict=True)]

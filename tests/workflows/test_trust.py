@@ -15,7 +15,9 @@ def count_noise_in_top_edges(real):
     noise = rng.normal(size=(n_samples, 40))
     noise[:, 10:20] = np.exp(noise[:, 10:20])
     for gene, detected in zip(range(20, 40), range(1, 21), strict=True):
-        noise[:, gene] = rng.permutation(np.arange(n_samples) < detected) * np.log1p(1 + rng.poisson(0.5, n_samples))
+        noise[:, gene] = rng.permutation(np.arange(n_samples) < detected) * np.log1p(
+            1 + rng.poisson(0.5, n_samples)
+        )
     data = pd.concat([real, pd.DataFrame(noise, real.index).add_prefix("noise")], axis=1)
     edges = pymcp.infer(data).edges(1000)
     return (edges["source"].str.startswith("noise") | edges["target"].str.startswith("noise")).sum()
@@ -27,23 +29,42 @@ def test_noise_genes_stay_out_of_the_top_edges(n_samples):
 
 
 @pytest.mark.shared
-@pytest.mark.parametrize("name", ["bsubtilis/expression.tsv.gz", "beeline-mesc/expression.tsv.gz", "formats/10x_pbmc68k_reduced.h5ad"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "bsubtilis/expression.tsv.gz",
+        "beeline-mesc/expression.tsv.gz",
+        "formats/10x_pbmc68k_reduced.h5ad",
+    ],
+)
 def test_noise_genes_stay_out_among_measured_ones(shared, name):
-    assert count_noise_in_top_edges(pymcp.read_expression(shared / "data" / name).to_frame().iloc[:, :600]) <= 2
+    assert (
+        count_noise_in_top_edges(
+            pymcp.read_expression(shared / "data" / name).to_frame().iloc[:, :600]
+        )
+        <= 2
+    )
 
 
 def genes(seed, zeros, n_planted=0):
     """Give 200 samples of 40 genes, of which the first pairs depend on each other."""
     rng = np.random.default_rng(seed)
     values = rng.normal(size=(200, 40))
-    values[:, 1 : 2 * n_planted : 2] += values[:, : 2 * n_planted : 2] * np.linspace(0.3, 2, n_planted)
-    return np.where(values > np.quantile(values, 0.9, axis=0), np.exp(values), 0) if zeros else values
+    values[:, 1 : 2 * n_planted : 2] += values[:, : 2 * n_planted : 2] * np.linspace(
+        0.3, 2, n_planted
+    )
+    return (
+        np.where(values > np.quantile(values, 0.9, axis=0), np.exp(values), 0) if zeros else values
+    )
 
 
 @pytest.mark.parametrize("zeros", [False, True])
 @pytest.mark.parametrize("method", ["consensus", "mcp"])
 def test_independent_genes_give_no_discoveries(zeros, method):
-    runs = (pymcp.infer(genes(seed, zeros), method=method, fdr=0.05, seed=seed, verbose=False) for seed in range(100))
+    runs = (
+        pymcp.infer(genes(seed, zeros), method=method, fdr=0.05, seed=seed, verbose=False)
+        for seed in range(100)
+    )
     assert sum(network.edges().empty for network in runs) >= 90
 
 
@@ -52,7 +73,9 @@ def test_independent_genes_give_no_discoveries(zeros, method):
 def test_the_realised_rate_with_planted_dependencies(zeros, regulators):
     rates, found = [], []
     for seed in range(100):
-        edges = pymcp.infer(genes(seed, zeros, 15), regulators=regulators, seed=seed, verbose=False).edges(fdr=0.05)
+        edges = pymcp.infer(
+            genes(seed, zeros, 15), regulators=regulators, seed=seed, verbose=False
+        ).edges(fdr=0.05)
         source, target = (edges[end].astype(int) // 2 for end in ("source", "target"))
         true = (source == target) & (source < 15)
         rates.append((~true).sum() / max(len(true), 1))
@@ -78,7 +101,11 @@ def test_the_consensus_learns_from_edges_that_help_and_only_those():
     assert figures["cv_auprc"] > figures["default_cv_auprc"]
     assert pymcp.infer(data, known=favouring_partial).parameters["mixture"] == mixture._asdict()
     default, rng = pymcp.infer(data), np.random.default_rng(0)
-    for useless in (rng.choice(data.columns, (100, 2)), favouring_partial[:5], default.edges(200).iloc[:, :2]):
+    for useless in (
+        rng.choice(data.columns, (100, 2)),
+        favouring_partial[:5],
+        default.edges(200).iloc[:, :2],
+    ):
         np.testing.assert_array_equal(pymcp.infer(data, known=useless).scores, default.scores)
 
 
@@ -90,7 +117,11 @@ def test_a_fit_reports_training_and_held_out_figures(data, simulation):
     assert fit.training_auprc == pytest.approx(pymcp.evaluate(fit.network, simulation.truth).auprc)
     family = pymcp.mcp_family(mi, simulation.truth)
     stouffer = pymcp.fit_ensemble(mi, simulation.truth, stouffer=True)
-    for name, expected in {"R3": pymcp.mcp(mi, 3), "M4": fit.network, "M4Z": stouffer.network}.items():
+    for name, expected in {
+        "R3": pymcp.mcp(mi, 3),
+        "M4": fit.network,
+        "M4Z": stouffer.network,
+    }.items():
         np.testing.assert_array_equal(family[name].scores, expected.scores)
 
 
@@ -101,12 +132,16 @@ def test_cross_validation_equals_refitting_without_each_fold(data, simulation):
     mi = pymcp.mutual_info(data)
     labels = label_pairs(mi, pymcp.read_truth(simulation.truth)).matrix
     rows, columns = np.nonzero(labels >= 0)
-    table = pd.DataFrame({"source": mi.sources[rows], "target": mi.targets[columns], "label": labels[rows, columns]})
+    table = pd.DataFrame(
+        {"source": mi.sources[rows], "target": mi.targets[columns], "label": labels[rows, columns]}
+    )
     folds, held_out = assign_folds(labels, 3, seed=0)[rows, columns], []
     for fold in range(3):
         refitted = pymcp.fit_ensemble(mi, table[folds != fold], step=0.25).network
         held_out.append(pymcp.evaluate(refitted, table[folds == fold]).auprc)
-    assert pymcp.fit_ensemble(mi, simulation.truth, step=0.25, folds=3).cv_auprc == pytest.approx(np.mean(held_out))
+    assert pymcp.fit_ensemble(mi, simulation.truth, step=0.25, folds=3).cv_auprc == pytest.approx(
+        np.mean(held_out)
+    )
 
 
 def test_groups_and_their_differences(caplog):
@@ -117,7 +152,9 @@ def test_groups_and_their_differences(caplog):
     assert list(networks) == ["base", "tip"]
     assert "'rare'" in caplog.text
     assert "1 sample without a group" in caplog.text
-    np.testing.assert_array_equal(networks["tip"].scores, pymcp.mutual_info(values[labels == "tip"]).scores)
+    np.testing.assert_array_equal(
+        networks["tip"].scores, pymcp.mutual_info(values[labels == "tip"]).scores
+    )
     table = pymcp.differential_edges(networks["base"], networks["tip"], top=2)
     assert table.iloc[0, :3].tolist() == ["0", "1", "tip"]
     assert table["z"][0] < -8
@@ -134,11 +171,20 @@ def test_the_protocol(data, simulation):
     methods = {"own": correlation, "ours": {"method": "mi", "estimator": "pearson"}, "mcp": "mcp"}
     options = {"n_samples": [30, 60], "local_noise": [0, 200], "replicates": 4}
     result = pymcp.benchmark(data, simulation.truth, methods, **options)
-    table = result.table.set_index(["method", "n_samples", "local_noise", "replicate"])["aupr"].sort_index()
+    table = result.table.set_index(["method", "n_samples", "local_noise", "replicate"])[
+        "aupr"
+    ].sort_index()
     assert len(table) == 4 * 2 * 2 * 4
     np.testing.assert_allclose(table["own"], table["ours"], atol=1e-6)
-    assert table["own", 30, 0, 1] == pymcp.netbenchmark_scores(seen[0].corr().abs(), simulation.truth).aupr
+    assert (
+        table["own", 30, 0, 1]
+        == pymcp.netbenchmark_scores(seen[0].corr().abs(), simulation.truth).aupr
+    )
     assert table["ours", 60, 0].mean() > table["ours", 60, 200].mean()
     tests = result.compare().set_index(["first", "second"])
     assert tests.loc[("ours", "random"), "p_adjusted"] < 0.05
-    assert pymcp.benchmark(data, simulation.truth, methods, **options).table["aupr"].equals(result.table["aupr"])
+    assert (
+        pymcp.benchmark(data, simulation.truth, methods, **options)
+        .table["aupr"]
+        .equals(result.table["aupr"])
+    )

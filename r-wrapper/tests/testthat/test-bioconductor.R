@@ -6,7 +6,9 @@ test_that("Bioconductor's objects give the matrix's network", {
   expect_identical(quietly(sce, assay.type = "counts"), quietly(round(expression)))
   expect_identical(quietly(SummarizedExperiment::SummarizedExperiment(list(expression))), expected)
   expect_identical(quietly(Biobase::ExpressionSet(expression)), expected)
-  expect_error(quietly(sce, assay.type = "tpm"), "`assay.type` must be one of 'counts', 'logcounts'")
+  expect_error(
+    quietly(sce, assay.type = "tpm"), "`assay.type` must be one of 'counts', 'logcounts'"
+  )
   sce$type <- factor(rep(c("x", "y"), 40))
   expect_named(inferByGroup(sce, "type", verbose = FALSE), c("x", "y"))
 })

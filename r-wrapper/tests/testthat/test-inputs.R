@@ -2,7 +2,8 @@ test_that("matrices, frames and sparse matrices give the same network", {
   expected <- quietly(expression, method = "mcp")
   expect_identical(dimnames(expected), list(rownames(expression), rownames(expression)))
   tibbleLike <- data.frame(gene = rownames(expression), expression, row.names = NULL)
-  for (x in list(as.data.frame(expression), tibbleLike, Matrix::Matrix(expression, sparse = TRUE))) {
+  sparse <- Matrix::Matrix(expression, sparse = TRUE)
+  for (x in list(as.data.frame(expression), tibbleLike, sparse)) {
     expect_identical(quietly(x, method = "mcp"), expected)
   }
   expect_identical(quietly(t(expression), method = "mcp", genes.in = "columns"), expected)
@@ -28,7 +29,9 @@ test_that("integers are numbers, and their NA is missing", {
 })
 
 test_that("one regulator is a name, and gives one row", {
-  expect_identical(dimnames(quietly(expression, regulators = "G7")), list("G7", rownames(expression)))
+  expect_identical(
+    dimnames(quietly(expression, regulators = "G7")), list("G7", rownames(expression))
+  )
   mask <- rownames(expression) == "G7"
   expect_identical(quietly(expression, regulators = mask), quietly(expression, regulators = "G7"))
   expect_error(quietly(expression, regulators = 7), "`regulators` must be gene names")
@@ -51,7 +54,9 @@ test_that("a matrix larger than one piece arrives whole", {
 
 test_that("errors use R's names and have no traceback", {
   error <- expect_error(quietly(expression, method = "mcp", path.length = 1), class = "pymcpError")
-  expect_identical(conditionMessage(error), "`path.length` must be a whole number of at least 2, not 1")
+  expect_identical(
+    conditionMessage(error), "`path.length` must be a whole number of at least 2, not 1"
+  )
   expect_error(quietly(expression, no.such = 1), "^unused argument `no.such`$")
   expect_error(quietly(expression, threads = NA_real_), "`threads` must be")
   expect_error(quietly(t(expression), regulators = c("G1", "G2")), "wrong way round.*`genes.in`")

@@ -7,7 +7,9 @@ test_that("the stages add up to inferNetwork", {
   for (method in names(stages)) {
     expect_identical(scoresOf(stages[[method]](mi)), scoresOf(quietly(expression, method = method)))
   }
-  expect_equal(scoresOf(mcpScores(mi, 2)), scoresOf(mi) / scoresOf(pathCapacity(mi, 2)), tolerance = 1e-6)
+  expect_equal(
+    scoresOf(mcpScores(mi, 2)), scoresOf(mi) / scoresOf(pathCapacity(mi, 2)), tolerance = 1e-6
+  )
   cmi <- cmiNetwork(expression, verbose = FALSE)
   expect_identical(scoresOf(cmi), scoresOf(quietly(expression, method = "cmi")))
   expect_true(all(networkEdges(cmi)$weight >= networkParameters(cmi)$threshold))
@@ -22,10 +24,14 @@ test_that("networks survive saveRDS and files", {
   saveRDS(network, path <- tempfile())
   expect_identical(networkEdges(readRDS(path), top = 9), networkEdges(network, top = 9))
   expect_identical(readNetwork(writeNetwork(network, tempfile(fileext = ".h5"))), network)
-  edges <- inferEdges(expression, regulators = simulated$regulators, top = 9, seed = 0, verbose = FALSE)
+  edges <- inferEdges(
+    expression, regulators = simulated$regulators, top = 9, seed = 0, verbose = FALSE
+  )
   expect_identical(edges, networkEdges(network, top = 9))
   expect_identical(edges$weight, network[cbind(edges$source, edges$target)])
-  expect_equal(edges$correlation, cor(t(expression))[cbind(edges$source, edges$target)], tolerance = 2e-3)
+  expect_equal(
+    edges$correlation, cor(t(expression))[cbind(edges$source, edges$target)], tolerance = 2e-3
+  )
   expect_named(networkEdges(t(network), top = 1), c("source", "target", "weight"))
   expect_output(print(network), "consensus network")
   expect_warning(none <- networkEdges(network, min.weight = 1e9), "`min.weight = 1000000000`")
@@ -70,18 +76,21 @@ test_that("edges are explained, compared and passed on", {
   regulon <- asRegulon(quietly(expression, regulators = c("G1", "G2")), top.per.regulator = 4)
   expect_s3_class(regulon, "regulon")
   expect_identical(lengths(regulon$G1), c(tfmode = 4L, likelihood = 4L))
-  expect_equal(regulon$G1$tfmode, cor(t(expression))["G1", names(regulon$G1$tfmode)], tolerance = 2e-3)
+  expect_equal(
+    regulon$G1$tfmode, cor(t(expression))["G1", names(regulon$G1$tfmode)], tolerance = 2e-3
+  )
   expect_identical(max(regulon$G2$likelihood), 1)
   groups <- inferByGroup(expression, rep(c("a_1", "b"), 40), method = "mi", verbose = FALSE)
-  expect_identical(scoresOf(groups$b), scoresOf(quietly(expression[, c(FALSE, TRUE)], method = "mi")))
+  expect_identical(
+    scoresOf(groups$b), scoresOf(quietly(expression[, c(FALSE, TRUE)], method = "mi"))
+  )
   expect_setequal(differentialEdges(groups$a_1, groups$b, top = 20)$only.in, c("a_1", "b"))
   expect_gt(dryRun(expression, verbose = FALSE)$memory, 0)
 })
 
 test_that("the protocol takes our methods, wrappers and any function", {
-  methods <- list("mcp", "mcp.wrap", same = list(method = "mcp", path.length = 4), flat = function(data) {
-    matrix(NA, ncol(data), ncol(data))
-  })
+  flat <- function(data) matrix(NA, ncol(data), ncol(data))
+  methods <- list("mcp", "mcp.wrap", same = list(method = "mcp", path.length = 4), flat = flat)
   result <- benchmarkMethods(expression, simulated$truth, methods, n.samples = 40, verbose = FALSE)
   areas <- split(result$table$aupr, result$table$method)
   expect_identical(areas$mcp.wrap, areas$mcp)
@@ -91,12 +100,16 @@ test_that("the protocol takes our methods, wrappers and any function", {
   on.exit(grDevices::dev.off())
   expect_identical(plotBenchmark(result), result)
   failing <- list(own = function(data) stop("my own error"))
-  expect_error(benchmarkMethods(expression, simulated$truth, failing, verbose = FALSE), "my own error")
+  expect_error(
+    benchmarkMethods(expression, simulated$truth, failing, verbose = FALSE), "my own error"
+  )
 })
 
 test_that("wrappers take samples by genes and give a bare matrix", {
   for (wrapper in list(mcp.wrap, cmi.wrap, consensus.wrap)) {
     network <- wrapper(as.data.frame(t(expression)))
-    expect_identical(attributes(network), list(dim = c(30L, 30L), dimnames = rep(dimnames(expression)[1], 2)))
+    expect_identical(
+      attributes(network), list(dim = c(30L, 30L), dimnames = rep(dimnames(expression)[1], 2))
+    )
   }
 })

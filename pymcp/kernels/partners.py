@@ -1,0 +1,125 @@
+"""What adaptive MI prepares: each gene's first cuts, and a panel of partners."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.kernels.compiler import kernel
+from pymcp.kernels.joint_counts import BINS_PER_PLANE, PARTNERS, spread_bins
+from pymcp.kernels.ranks import Ranking, entry_of, find_cut, inverse_shares, zero_count
+from pymcp.kernels.scratch import aligned_zeros
+
+LANES = 8  # The partners that are tested at once.
+
+
+class Trees(NamedTuple):
+    """The first levels of every gene's cuts. Node 1 is the root; k has children 2k and 2k + 1."""
+
+    edges: NDArray[np.int64]  # Genes × the ranks that bound the deepest nodes, or bins.
+    inverse_shares: NDArray[np.float64]  # Genes × nodes.
+    log_widths: NDArray[np.float64]  # Genes × nodes.
+    log2: NDArray[np.float64]  # This and the next are from `exact_logarithms`.
+    rounding: float
+    depth: int
+
+
+class Panel(NamedTuple):
+    """The partners, with one lane each in the last axis, and a tile's working arrays."""
+
+    genes: NDArray[np.int64]
+    ranks: NDArray[np.uint32]  # Partners × samples.
+    bins: NDArray[np.uint8]
+    planes: NDArray[np.uint8]
+    edges: NDArray[Any]
+    inverse_shares: NDArray[np.float64]
+    log_widths: NDArray[np.float64]
+    table: NDArray[Any]
+    sums: NDArray[np.float64]
+    cells: NDArray[np.int64]
+    stored_by: NDArray[np.int32]  # Per sample, the last gene that marked it as non-zero.
+    members: NDArray[np.uint32]
+    stack: NDArray[np.int64]
+
+
+def exact_logarithms(n_samples: int) -> tuple[NDArray[np.float64], float]:
+    """Give log₂ of 0 … N (0 for 0), and the step to which they are rounded.
+
+    With this step every sum of count × logarithm is exact in double precision, so that MI is the
+    same whichever gene comes first and in whatever order the cells are added.
+    """
+    step = 2.0 ** (n_samples.bit_length() - 46)
+    return np.round(np.log2(np.maximum(np.arange(n_samples + 1), 1)) / step) * step, step
+
+
+def new_panel(trees: Trees, partners: NDArray[np.int64], n_samples: int) -> Panel:
+    """Allocate a panel for up to 32 partners."""
+    n_bins = 1 << trees.depth
+    count = np.uint16 if n_samples < 1 << 16 else np.uint32
+
+    def by_lane(values: NDArray[Any], dtype: type) -> NDArray[Any]:
+        lanes = aligned_zeros((values.shape[1], PARTNERS), dtype)
+        lanes[:, : len(partners)] = values[partners].T
+        return lanes
+
+    # A spare lane has all samples in its first bin. Its counts must be sound: they index a table.
+    edges = by_lane(trees.edges, count)
+    edges[1:, len(partners) :] = n_samples
+    return Panel(
+        genes=np.resize(partners, PARTNERS),
+        ranks=np.empty((len(partners), n_samples), np.uint32),
+        bins=aligned_zeros((n_samples, PARTNERS), np.uint8),
+        planes=aligned_zeros((n_bins // BINS_PER_PLANE, n_samples, 64), np.uint8),
+        edges=edges,
+        inverse_shares=by_lane(trees.inverse_shares[:, : 2 * n_bins], np.float64),
+        log_widths=by_lane(trees.log_widths[:, : 2 * n_bins], np.float64),
+        table=aligned_zeros((n_bins + 1, n_bins + 1, PARTNERS), count),
+        sums=aligned_zeros((PARTNERS,), np.float64),
+        cells=np.empty(2 * n_bins**2 * PARTNERS // LANES, np.int64),
+        stored_by=np.full(n_samples, -1, np.int32),
+        members=np.empty((2, n_samples + 1), np.uint32),
+        stack=np.empty((256, 6), np.int64),  # Three cells for each of up to 2·log₂ N levels.
+    )
+
+
+@kernel
+def grow_trees(ranking: Ranking, trees: Trees) -> None:
+    """Cut every gene down to the trees' depth."""
+    n_bins = 1 << trees.depth
+    for gene in range(len(trees.edges)):
+        edges = trees.edges[gene]
+        edges[0], edges[n_bins] = 0, ranking.n_samples
+        node = 1
+        for level in range(trees.depth):
+            span = n_bins >> level
+            for first in range(0, n_bins, span):
+                low, high = edges[first], edges[first + span]
+                cut = edges[first + span // 2] = find_cut(ranking, gene, low, high)
+                shares = inverse_shares(low, cut, high)
+                trees.inverse_shares[gene, 2 * node] = shares[0]
+                trees.inverse_shares[gene, 2 * node + 1] = shares[1]
+                trees.log_widths[gene, 2 * node] = trees.log2[cut - low]
+                trees.log_widths[gene, 2 * node + 1] = trees.log2[high - cut]
+                node += 1
+
+
+@kernel
+def fill_panel(ranking: Ranking, trees: Trees, panel: Panel) -> None:
+    """Write out the partners' ranks and bins for every sample."""
+    for lane in range(len(panel.ranks)):
+        gene = panel.genes[lane]
+        edges, zero_start = trees.edges[gene], ranking.zero_starts[gene]
+        if zero_count(ranking, gene):
+            zero_bin = 0
+            while edges[zero_bin + 1] <= zero_start:
+                zero_bin += 1
+            for sample in range(ranking.n_samples):
+                panel.ranks[lane, sample] = zero_start
+                panel.bins[sample, lane] = zero_bin
+        stop = ranking.offsets[gene]
+        for gene_bin in range(len(edges) - 1):
+            start, stop = stop, entry_of(ranking, gene, edges[gene_bin + 1])
+            for entry in range(start, stop):
+                panel.ranks[lane, ranking.samples[entry]] = ranking.run_starts[entry]
+                panel.bins[ranking.samples[entry], lane] = gene_bin
+    spread_bins(panel.bins, panel.planes)
