@@ -42,6 +42,12 @@
 #' @export
 installPymcp <- function(python = NULL, extras = "plot") {
   folder <- file.path(path.expand(reticulate::virtualenv_root()), "r-pymcp")
+  if (nzchar(libraries <- Sys.getenv("LD_LIBRARY_PATH"))) {
+    # R puts the system's folders here, where another Python would pick up the system's libpython.
+    on.exit(Sys.setenv(LD_LIBRARY_PATH = libraries))
+    own <- grep("^(/usr)?/lib", strsplit(libraries, ":")[[1]], value = TRUE, invert = TRUE)
+    Sys.setenv(LD_LIBRARY_PATH = paste(own, collapse = ":"))
+  }
   run <- function(command, ...) {
     if (system2(command, shQuote(c(...))) != 0) {
       .fail("setting up ", folder, " failed; the cause is printed above")

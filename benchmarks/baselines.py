@@ -1,0 +1,87 @@
+"""What one would write with NumPy, SciPy, pandas and scikit-learn, vectorised, on all cores."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from sklearn.metrics import average_precision_score
+
+import pymcp
+
+
+def gaussian_mi(values: Any) -> Any:
+    mi = -0.5 * np.log(1 - np.minimum(np.corrcoef(values.T) ** 2, 0.999999))
+    np.fill_diagonal(mi, 0)
+    return mi
+
+
+def capacities(weights: Any, length: int) -> list[Any]:
+    found = [weights]
+    for _ in range(length - 1):
+        found.append(np.array([np.minimum(row[:, None], found[-1]).max(axis=0) for row in weights]))
+    return found
+
+
+def z_scores(weights: Any) -> Any:
+    return (weights - weights.mean(axis=0)) / weights.std(axis=0)
+
+
+def clr(weights: Any) -> Any:
+    z = np.maximum(z_scores(weights), 0)
+    return np.hypot(z, z.T)
+
+
+def mrnet(weights: Any) -> Any:
+    scores = np.zeros_like(weights)
+    for target, relevance in enumerate(weights.copy()):
+        redundancy, picked = np.zeros_like(relevance), 0
+        while (merits := relevance - redundancy / max(picked, 1)).max() > 0:
+            best = merits.argmax()
+            scores[target, best], relevance[best] = merits[best], 0
+            redundancy, picked = redundancy + weights[best], picked + 1
+    return np.maximum(scores, scores.T)
+
+
+def first_order_cmi(values: Any, threshold: float) -> Any:
+    """For each gene, all its later neighbours × all its neighbours at once."""
+    r, result = np.corrcoef(values.T), gaussian_mi(values)
+    linked = result >= threshold
+    gains = np.where(linked, 1 / np.maximum(1 - r**2, 1e-12), 0)
+    for x in range(len(r)):
+        z = np.flatnonzero(linked[x])
+        if len(y := z[z > x]):
+            pairs = np.ix_(y, z)
+            best = ((r[x, y, None] - r[x, z] * r[pairs]) ** 2 * gains[pairs] * gains[x, z]).max(
+                axis=1
+            )
+            mi = np.where(best > 0, -0.5 * np.log(1 - np.minimum(best, 0.999999)), result[x, y])
+            result[x, y] = result[y, x] = mi
+    return result
+
+
+def score_grid(weights: Any, labels: Any, n_points: int) -> None:
+    pairs = np.triu_indices(len(weights), 1)
+    layers = np.array([layer[pairs] for layer in capacities(weights, 4)])
+    for point in np.random.default_rng(0).dirichlet(np.ones(4), n_points):
+        average_precision_score(labels[pairs], layers[0] / (point @ layers + 1e-30))
+
+
+def fdr(values: Any, permutations: int) -> Any:
+    """Pool the MI of whole permuted copies, and adjust every pair's p-value."""
+    rng, pairs = np.random.default_rng(0), np.triu_indices(values.shape[1], 1)
+    copies = (rng.permuted(values, axis=0) for _ in range(permutations))
+    null = np.sort(np.concatenate([pymcp.mutual_info(copy).scores[pairs] for copy in copies]))
+    observed = pymcp.mutual_info(values).scores[pairs]
+    return stats.false_discovery_control(1 - np.searchsorted(null, observed) / (len(null) + 1))
+
+
+def stability(values: Any, runs: int) -> Any:
+    rng = np.random.default_rng(0)
+    halves = (rng.permutation(values)[: len(values) // 2] for _ in range(runs))
+    tops = [top_edges(pymcp.infer(half).to_frame(), 2 * values.shape[1]) for half in halves]
+    return pymcp.infer(values), pd.concat(tops).index.value_counts()
+
+
+def top_edges(scores: pd.DataFrame, top: int) -> Any:
+    return scores.where(np.tri(len(scores), k=-1, dtype=bool)).stack().nlargest(top)

@@ -1,0 +1,141 @@
+"""The headline figures: whole processes on two threads, beside MCPNet's C++, minet and NumPy."""
+
+import json
+import logging
+import sys
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+import baselines
+import inputs
+import numpy as np
+import pandas as pd
+from measure import PYMCP, Usage, call, command, parser, row, table
+
+import pymcp
+from pymcp.workflows.grid_search import simplex
+
+
+def mcpnet(program: Path, data: Path, *arguments: object, estimator: int = 1) -> Usage:
+    common = "-i", data, "-o", "out", "--single", "-t", 2, "--mi-method", estimator
+    usage = command(program, *common, *arguments)
+    if "Computed,MI," not in usage.log:
+        sys.exit("MCPNet skipped its MI stage: its mi_input flag must be initialised")
+    return usage
+
+
+def ours(*words: object, repeats: int = 5) -> Usage:
+    command(PYMCP, *words, "--threads", 2)  # Warms numba's cache.
+    return command(PYMCP, *words, "--threads", 2, repeats=repeats)
+
+
+def beside(job: str, own: Usage, theirs: Usage) -> None:
+    row(job, own, theirs, f"{theirs.seconds / own.seconds:.1f}×")
+
+
+def cpp(options: Namespace) -> None:
+    if options.mcpnet is None:
+        sys.exit("give --mcpnet, the path of its mcpnet program")
+    table("Beside MCPNet's C++", "Job", "pymcp", "MCPNet", "Ratio")
+    bsubtilis, peer = inputs.bsubtilis(options.cache, options.data), options.mcpnet.resolve()
+    for name, path in {
+        "5,716 × 2,577": inputs.simulated(options.cache, 5_716, 2_577),
+        "`bsubtilis`, 4,218 × 266": bsubtilis,
+        "15,000 × 300": inputs.simulated(options.cache, 15_000, 300),
+    }.items():
+        theirs = mcpnet(peer, path, "-m", 3)
+        beside(f"`mcp`, {name}", ours("infer", path, "-o", "out.h5", "--method", "mcp"), theirs)
+        if "5,716" in name:
+            own = ours("infer", path, "-o", "out.h5", repeats=3)
+            beside(f"`consensus`, {name}, beside their `mcp`", own, theirs)
+    own = ours("mi", bsubtilis, "-o", "out.h5", "--estimator", "bspline")
+    beside("B-spline MI, `bsubtilis`", own, mcpnet(peer, bsubtilis, estimator=0))
+
+    path, truth = inputs.simulated(options.cache, 2_000, 500), pymcp.simulate(2_000, 500).truth
+    genes = pymcp.read_expression(path).genes
+    labels = pd.crosstab(truth["regulator"], truth["target"]).reindex(
+        index=genes, columns=genes, fill_value=0
+    )
+    matrix = inputs.cached(options.cache / "labels.h5", lambda p: inputs.save(labels | labels.T, p))
+    points = pd.DataFrame(simplex(4, 0.1) / 10).rename(index=str, columns=str)
+    grid = inputs.cached(options.cache / "grid.h5", lambda p: inputs.save(points.T, p))
+    script = "$0 mi $1 -o mi.h5 --threads 2 && $0 family mi.h5 --known $2 -o out.h5 --threads 2"
+    own = command("sh", "-c", script, PYMCP, path, matrix, repeats=5)
+    theirs = mcpnet(peer, path, "-m", 4, "-f", grid, "--eval", "-x", matrix)
+    if theirs.log.count("Combo Stouffer AUPR") != len(points):
+        sys.exit("MCPNet did not score the grid")
+    beside("MI and both ensemble searches, 2,000 × 500, all pairs labelled", own, theirs)
+
+
+def cmi(options: Namespace) -> None:
+    table("Order-1 CMI", "Job", "pymcp", "NumPy", "Ratio")
+    values = pymcp.read_expression(inputs.bsubtilis(options.cache, options.data)).values
+    network = pymcp.cmi_network(values)
+    threshold = network.parameters["threshold"]
+    theirs = call(
+        lambda: np.testing.assert_allclose(
+            baselines.first_order_cmi(values, threshold)[::9], network.scores[::9], atol=1e-5
+        )
+    )
+    beside(
+        "`bsubtilis`, in memory",
+        call(lambda: pymcp.cmi_network(values, threshold=threshold)),
+        theirs,
+    )
+    path = inputs.simulated(options.cache, 15_000, 50)
+    row(
+        "15,000 × 50, whole process",
+        ours("infer", path, "-o", "out.h5", "--method", "cmi", repeats=1),
+        "",
+        "",
+    )
+
+
+def start_up(options: Namespace) -> None:
+    table("Small jobs and start-up", "Job", "Time and peak memory")
+    path = inputs.simulated(options.cache, 100, 100, ".tsv")
+    row("`pymcp --help`", command(PYMCP, "--help", repeats=9))
+    for method in ("consensus", "mcp"):
+        job = "infer", path, "-o", "out.tsv", "--method", method
+        with tempfile.TemporaryDirectory() as empty:
+            first = command("env", f"NUMBA_CACHE_DIR={empty}", PYMCP, *job)
+        row(f"100 × 100 text to edges, `{method}`, the very first run", first)
+        row("The same, later", ours(*job))
+        frame = pymcp.read_expression(path).to_frame()
+        pymcp.infer(frame, method=method)
+        row(
+            "The same, a repeated call in Python",
+            call(lambda f=frame, m=method: pymcp.infer(f, method=m)),
+        )
+    path = inputs.simulated(options.cache, 20_000, 1_000, ".tsv")
+    row("Reading 20,000 × 1,000 text", call(lambda: pymcp.read_expression(path)))
+    row("The same by `pandas.read_csv`", call(lambda: pd.read_csv(path, sep="\t", index_col=0)))
+
+
+def r(options: Namespace) -> None:
+    table("From R, once Python has started", "Job", "pymcp", "Beside", "Ratio")
+    log = command("Rscript", Path(__file__).resolve().with_name("peers.R"), options.data).log
+    seconds = json.loads(log.splitlines()[-1])
+    frame = pymcp.read_expression(options.data / "bsubtilis" / "expression.tsv.gz").to_frame()
+    for method in ("consensus", "mcp"):
+        pymcp.infer(frame.iloc[:, :300], method=method)
+        in_python = call(lambda method=method: pymcp.infer(frame, method=method)).seconds
+        row(
+            f"`{method}`, `bsubtilis`",
+            f"{seconds.pop(method):.2f} s",
+            f"{in_python:.2f} s in Python",
+            "",
+        )
+    for job, (own, theirs) in seconds.items():
+        row(f"{job}, `rogers1000`", f"{own:.3f} s", f"{theirs:.2f} s", f"{theirs / own:.1f}×")
+
+
+if __name__ == "__main__":
+    parts = {"cpp": cpp, "cmi": cmi, "start-up": start_up, "r": r}
+    arguments = parser(__doc__, parts)
+    arguments.add_argument("--mcpnet", type=Path, help="the path of MCPNet's mcpnet program")
+    chosen = arguments.parse_args()
+    logging.getLogger("pymcp").setLevel(logging.WARNING)
+    for part in chosen.only:
+        parts[part](chosen)
