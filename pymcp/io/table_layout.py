@@ -110,13 +110,19 @@ def find_layout(lines: list[str], decimal: str | None, *, rows_need_names: bool)
     }
     if not body:
         raise InputError("no table of numbers under a header line was found")
-    if len(header) == width - 1:  # R leaves out the cell above the row names.
+    if was_short := len(header) == width - 1:  # R leaves out the cell above the row names.
         header.insert(0, "")
     firsts = [cells[0] for cells in body.values()]
-    has_row_names = bool(_CORNER.fullmatch(header[0])) or not all(map(is_number, firsts))
+    has_row_names = not all(map(is_number, firsts)) or bool(_CORNER.fullmatch(header[0]))
+    if rows_need_names and not header[0] and all(map(is_number, firsts)):
+        # Under an empty cell, whole numbers may be identifiers, unless the names stand last.
+        named_last = not any(
+            is_number(cells[-1]) or cells[-1] in MISSING for cells in body.values()
+        )
+        has_row_names = all(map(str.isdigit, firsts)) and not (named_last and was_short)
     if rows_need_names and not has_row_names:
         raise InputError(
-            f"the first column, {header[0]!r}, holds numbers that don't look like gene names; if "
-            'genes are in columns set `genes_in="columns"`, else head their names with "gene"'
+            "the first column holds numbers that don't look like gene names; put the names there, "
+            'under "gene", or if genes are in columns set `genes_in="columns"`'
         )
     return Layout(separator, decimal or _find_decimal(body), header, min(body), has_row_names)

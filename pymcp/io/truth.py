@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from pymcp.data.expression import is_sparse
 from pymcp.data.names import Names, as_names, numbered, positions
 from pymcp.data.truth import Truth
-from pymcp.io.cells import MISSING, clean_names, is_number, open_table
+from pymcp.io.cells import clean_names, is_number, open_table
 from pymcp.io.expression_text import read_gene_matrix
 from pymcp.io.files import is_path, reading
 from pymcp.io.mcpnet_h5 import frame_groups, read_frame
 from pymcp.io.pair_lists import find_columns, read_pair_list
-from pymcp.messages import InputError
+from pymcp.messages import InputError, some
 from pymcp.options import check_options
 
 if TYPE_CHECKING:
@@ -30,12 +30,10 @@ _WORDS = dict.fromkeys(_EDGE_WORDS.split(), 1.0) | {"false": 0.0, "no": 0.0}
 
 
 def _label_value(label: str) -> float:
+    """Give NaN for a label that means nothing known."""
     if is_number(label):
         return float(label.replace(",", "."))
-    if label.lower() not in _WORDS:
-        cause = "an edge has no label" if label in MISSING else f"the label {label!r} is unclear"
-        raise InputError(f"{cause}; use 1, + or - for an edge, and 0 for a known non-edge")
-    return _WORDS[label.lower()]
+    return _WORDS.get(label.lower(), np.nan)
 
 
 def _assemble(
@@ -60,7 +58,9 @@ def named_pairs(frame: pd.DataFrame) -> tuple[Names, NDArray[np.int64], NDArray[
     coded = [pd.factorize(frame.iloc[:, place]) for place in (0, 1)]
     names = [clean_names(as_names(uniques)) for _, uniques in coded]
     if any((codes < 0).any() for codes, _ in coded) or any("" in each for each in names):
-        raise InputError("an edge lacks one of its two genes")
+        ends = frame.iloc[:, :2].astype(object).fillna("").astype(str)
+        row = ends[(ends.map(str.strip) == "").any(axis=1)].iloc[0]
+        raise InputError(f"the row that starts {some(row)} lacks one of its two genes")
     genes = as_names(dict.fromkeys([*names[0], *names[1]]))
     return genes, positions(names[0], genes)[coded[0][0]], positions(names[1], genes)[coded[1][0]]
 
@@ -73,6 +73,12 @@ def _from_list(frame: pd.DataFrame, minus_one: str | None) -> Truth:
     if frame.shape[1] > 2:
         codes, labels = pd.factorize(frame.iloc[:, 2], use_na_sentinel=False)
         values = np.array([_label_value(str(label).strip()) for label in labels], np.float32)[codes]
+        if np.isnan(values).any():
+            source, target, label = map(str, frame.iloc[int(np.isnan(values).argmax()), :3])
+            raise InputError(
+                f"edge {source!r} to {target!r}: the label {label!r} is unclear; use 1, + or - "
+                "for an edge, and 0 for a known non-edge"
+            )
     return _assemble(genes, (regulators, targets), values, minus_one)
 
 

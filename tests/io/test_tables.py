@@ -141,6 +141,7 @@ def test_numbers_as_names(saved, corner):
         (TSV.replace("10.75", "-Inf"), "1 infinite value, first gene '007'"),
         (TSV[:-12], "missing .* gene 'α-Tub84B'"),
         (TSV.replace("10.75", "10\t75"), "line 4"),
+        (CLEAN.assign(**{"": GENES}).to_csv(index=False), "don't look like gene names"),
         (TSV.replace("Su(H)", ""), "row 5 of the table has no name"),
         (gzip.compress(TSV.encode())[:-20], "truncated"),
         (TSV.replace("α", "é").encode("latin-1"), "save it as UTF-8"),
