@@ -115,7 +115,7 @@ def estimator(name: str, baseline_name: str, baseline: str) -> Feature:
 
 _DRAW = ".figure.canvas.draw(); plt.close('all')"
 _CURVES = "metrics.PrecisionRecallDisplay.from_predictions(labels[pairs], net.scores[pairs]).ax_"
-_GRAPH = "nx.from_pandas_edgelist(b.top_edges(scores, 2 * len(scores)).reset_index(), 'level_0', 'level_1')"
+_GRAPH = "nx.Graph(list(b.top_edges(scores, 2 * len(scores)).index))"
 FEATURES = [
     estimator("adaptive", "MCPNet", "mcpnet 1"),
     estimator("bspline", "MCPNet", "mcpnet 0"),
