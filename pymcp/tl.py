@@ -124,11 +124,20 @@ def infer(
         if mask_var not in adata.var:
             raise not_found("column of var", mask_var, list(adata.var))
         mask_var = adata.var[mask_var]
+    if hasattr(mask_var, "reindex") and set(mask_var.index) == set(genes):
+        mask_var = mask_var.reindex(genes)
     mask = np.ones(len(genes), bool) if mask_var is None else np.asarray(mask_var)
     if mask.dtype != bool or mask.shape != genes.shape:
         raise InputError(f"`mask_var` must be true or false for each of the {len(genes):,} genes")
     if not mask.all() or options.get("use_raw"):  # raw may have genes that var no longer does.
         options["genes"] = genes[mask]
+    raw = adata.raw if options.get("use_raw") else None
+    if raw is not None and not (raw.var_names.is_unique or raw.var_names.equals(adata.var_names)):
+        raise InputError(
+            "raw repeats gene names, so var's genes can't be found in it; make them unique first"
+        )
+    if adata.isbacked and adata.is_view and not copy:
+        raise InputError("a view of a backed AnnData can't store results; set `copy=True`")
     if groupby is None:
         networks = {key_added: workflow.infer(adata, **options)}
     else:

@@ -53,6 +53,11 @@ def test_copy_mask_layer_and_key(adata, data):
     )
 
 
+def test_a_mask_with_names_is_matched_by_them(adata):
+    pymcp.tl.infer(adata, mask_var=adata.var["wanted"][::-1])
+    assert adata.var["mcp_target"].equals(adata.var["wanted"].rename("mcp_target"))
+
+
 def test_raw_with_other_genes_in_another_order(adata, data):
     adata.raw = adata.copy()
     adata = adata[:, 20::-1].copy()

@@ -1,77 +1,86 @@
 """The commands that compute networks."""
 
-from typing import Any
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, cast
 
 import pymcp
 from pymcp.cli.outputs import Outputs, save_table, take
 from pymcp.data.network import Network
 from pymcp.execution.runner import Runner, running
-from pymcp.messages import InputError, log
+from pymcp.messages import InputError
 
 Options = dict[str, Any]
-Networks = dict[str | None, Network]  # By the label that goes in the file's name.
 _FUNCTIONS = {"mi": "mutual_info", "capacity": "path_capacity"}
 
 
-def _infer(data: str, options: Options, outputs: Outputs, runner: Runner) -> Networks:
-    from pymcp.workflows.infer import prepare, run, settle
+class Command:
+    """A command's run. Under MPI, only the first rank touches the outputs."""
 
-    groupby, dry_run = options.pop("groupby", None), options.pop("dry_run", False)
-    if groupby is not None and not dry_run:
-        if outputs.path is None:
-            raise InputError("`groupby` needs an `output`; each group's name is put into it")
-        return dict(pymcp.infer_by_group(data, groupby, **options, runner=runner).items())
-    job = prepare(data, settle(options)[0], runner)  # type: ignore[arg-type]
-    n_sources, n_genes = len(job.sources), job.expression.n_genes
-    selects = job.options["method"] in ("cmi", "aracne", "mrnet") or "fdr" in options
-    outputs.check_size(
-        n_sources * (n_genes - 1) // (1 + (n_sources == n_genes)), method_selects=selects
-    )
-    if dry_run:
-        log.info("Stopping here, for `dry_run`")
-        return {}
-    return {None: run(job, runner)}
-
-
-def _ensemble(weights: str, options: Options, grid: str | None, runner: Runner) -> Networks:
-    from pymcp.workflows.methods import check_method_options, ensemble_from
-
-    check_method_options("ensemble", options)
-    if grid is None:
-        return {None: ensemble_from(weights, options, runner)}
-    if "known" not in options:
-        raise InputError("`grid` applies only with `known`")
-    fit = pymcp.fit_ensemble(weights, **options, runner=runner)
-    if runner.group.rank == 0:
-        save_table(fit.grid, grid)
-    return {None: fit.network}
-
-
-def compute(command: str, options: Options) -> None:
-    resources: Any = take(options, "threads memory device comm")
-    # In `infer`, --fdr is also what asks for the rates.
-    outputs, grid = Outputs(options, "top top_per_regulator min_weight"), options.pop("grid", None)
-    with running(resources) as runner:
-        if runner.group.rank == 0:
-            outputs.check(list(options.values()), grid)
-        runner.group.exchange()
-        source = options.pop("data" if "data" in options else "weights")
-        labels = take(options, "minus_one")
-        if labels and "known" in options:
+    def __init__(self, options: Options, runner: Runner) -> None:
+        self.options, self.runner = options, runner
+        # In `infer`, --fdr is also what asks for the rates.
+        self.outputs = Outputs(options, "top top_per_regulator min_weight")
+        self.grid, self.inputs = options.pop("grid", None), list(options.values())
+        self.source = options.pop("data" if "data" in options else "weights")
+        self.check([None])
+        if (labels := take(options, "minus_one")) and "known" in options:
             options["known"] = pymcp.read_truth(options["known"], **labels)
-        networks: Networks
-        if command == "infer":
-            networks = _infer(source, options, outputs, runner)
-        elif command == "ensemble":
-            networks = _ensemble(source, options, grid, runner)
-        elif command == "family":
-            networks = dict(pymcp.mcp_family(source, **options, runner=runner).items())
-        else:
-            networks = {
-                None: getattr(pymcp, _FUNCTIONS.get(command, command))(
-                    source, **options, runner=runner
-                )
-            }
-        if runner.group.rank == 0:
-            for label, network in networks.items():
-                outputs.write(network, label)
+
+    def check(self, labels: Iterable[str | None]) -> None:
+        if self.runner.group.rank == 0:
+            self.outputs.check(self.inputs, self.grid, labels=labels)
+        self.runner.group.exchange()
+
+    def write(self, network: Network, label: str | None = None) -> None:
+        if self.runner.group.rank == 0:
+            self.outputs.write(network, label)
+
+    def infer(self) -> None:
+        from pymcp.workflows.infer import prepare, run, settle
+
+        groupby, dry_run = self.options.pop("groupby", None), self.options.pop("dry_run", False)
+        options = settle(cast(Any, self.options))[0]
+        jobs: dict[Any, Any] = {None: partial(prepare, self.source, options, self.runner)}
+        if groupby is not None:
+            from pymcp.workflows.groups import group_jobs
+
+            if self.outputs.path is None and not dry_run:
+                raise InputError("`groupby` needs an `output`; each group's name is put into it")
+            jobs = group_jobs(self.source, groupby, options, self.runner)
+            self.check(jobs)
+        selects = options["method"] in ("cmi", "aracne", "mrnet") or "fdr" in options
+        for label, prepare_job in jobs.items():
+            job = prepare_job(partial(self.outputs.edges_to_list, selects))
+            if not dry_run:
+                self.write(run(job, self.runner), label)
+
+    def ensemble(self) -> None:
+        from pymcp.workflows.methods import check_method_options, ensemble_from
+
+        check_method_options("ensemble", self.options)
+        if self.grid is None:
+            self.write(ensemble_from(self.source, self.options, self.runner))
+            return
+        if "known" not in self.options:
+            raise InputError("`grid` applies only with `known`")
+        fit = pymcp.fit_ensemble(self.source, **self.options, runner=self.runner)
+        self.write(fit.network)
+        if self.runner.group.rank == 0:
+            save_table(fit.grid, self.grid)
+
+    def family(self) -> None:
+        networks = pymcp.mcp_family(self.source, **self.options, runner=self.runner)
+        self.check(networks)
+        for label, network in networks.items():
+            self.write(network, label)
+
+    def stage(self, name: str) -> None:
+        function = getattr(pymcp, _FUNCTIONS.get(name, name))
+        self.write(function(self.source, **self.options, runner=self.runner))
+
+
+def compute(name: str, options: Options) -> None:
+    with running(cast(Any, take(options, "threads memory device comm"))) as runner:
+        command = Command(options, runner)
+        getattr(command, name, partial(command.stage, name))()

@@ -44,16 +44,17 @@ class _Handler(logging.Handler):
 def _dispatch(command: str, options: dict[str, Any]) -> None:
     from pymcp.execution.group import launched_as, world
 
-    ranks, rank = launched_as()
+    mpi = options.pop("mpi", None)
+    ranks, rank = launched_as() if command in _COMPUTING and mpi is not False else (1, 0)
     with at_least(logging.CRITICAL if rank else logging.NOTSET):
         try:
-            if options.pop("mpi", False):
+            if mpi:
                 options["comm"] = world()
                 rank = options["comm"].rank
             elif ranks > 1:
                 raise InputError(
                     f"{ranks} copies were started, and would each do the same work and write the "
-                    f"same file; {'add `mpi`' if command in _COMPUTING else 'start only one'}"
+                    "same file; add `mpi`, or `no_mpi` if each has files of its own"
                 )
             if command in _COMPUTING:
                 import_module("pymcp.cli.computing").compute(command, options)

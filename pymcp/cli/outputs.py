@@ -2,17 +2,16 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from pymcp.cli.parser import SELECTION
 from pymcp.data.network import Network
-from pymcp.data.selection import check_room_for_edges
 from pymcp.io.files import check_writable, writing
 from pymcp.io.write import WHOLE_FORMATS, choose_format, write_edges
 from pymcp.io.xlsx import MOST_ROWS
-from pymcp.machine import memory_limit
 from pymcp.messages import InputError, log
 from pymcp.options import check_options
 
@@ -63,7 +62,9 @@ class Outputs:
         self.path, self.relations = options.pop("output", None), options.pop("relations", None)
         self.format, self.selection = options.pop("format", None), take(options, selection)
 
-    def check(self, inputs: list[Any], *others: str | None) -> None:
+    def check(
+        self, inputs: list[Any], *others: str | None, labels: Iterable[str | None] = (None,)
+    ) -> None:
         check_options(**self.selection)
         if self.path is not None:
             self.format = choose_format(self.path, self.format, self.selection)
@@ -71,21 +72,28 @@ class Outputs:
             raise InputError("`format` needs an `output` file")
         if self.relations is not None:
             choose_format(self.relations, "relations", self.selection)
-        check_outputs([self.path, self.relations, *others], inputs)
+        paths = [
+            labelled(path, label)
+            for label in labels
+            for path in (self.path, self.relations)
+            if path
+        ]
+        check_outputs([*paths, *others], inputs)
 
-    def check_size(self, n_pairs: int, *, method_selects: bool) -> None:
-        """Refuse, before the work, a list of edges that is bound to be too long."""
-        if method_selects or self.selection.keys() - {"top"}:
-            return
+    def edges_to_list(self, method_selects: bool, n_pairs: int) -> int:
+        """Say how many edges will be listed, if that is known, and refuse what can't be written."""
+        if "top" not in self.selection and (method_selects or self.selection):
+            return 0
         if not self.selection and (self.relations or self.format == "relations"):
             raise InputError(
                 "this method keeps every pair; for relations, choose some with `top` or `fdr`"
             )
-        if self.path is not None and self.format not in WHOLE_FORMATS:
-            n_edges = min(self.selection.get("top", n_pairs), n_pairs)
-            check_room_for_edges(n_edges, memory_limit())
-            if self.path.lower().endswith(".xlsx") and n_edges > MOST_ROWS:
-                raise InputError(f"Excel holds {MOST_ROWS:,} rows, not {n_edges:,}; set `top`")
+        if not self.selection and (self.path is None or self.format in WHOLE_FORMATS):
+            return 0
+        n_edges: int = min(self.selection.get("top", n_pairs), n_pairs)
+        if str(self.path).lower().endswith(".xlsx") and n_edges > MOST_ROWS:
+            raise InputError(f"Excel holds {MOST_ROWS:,} rows, not {n_edges:,}; set `top`")
+        return n_edges
 
     def write(self, network: Network, label: str | None = None) -> None:
         if self.relations is not None:

@@ -64,7 +64,7 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
     "threads": (int, "threads for each process (default: the cores that it may use)"),
     "memory": (str, "memory for each node, such as 16G (default: what is available)"),
     "device": (str, "where to compute (default: cpu)"),
-    "mpi": (bool, "share the work among the ranks that mpiexec started"),
+    "mpi": (argparse.BooleanOptionalAction, "share the work among the ranks that mpiexec started"),
     "checkpoint": (str, "keep finished work in this folder, and resume from it"),
     "dry_run": (bool, "check the input, state memory and time, and stop"),
     "directed": (argparse.BooleanOptionalAction, "whether a pair's two directions differ"),

@@ -22,6 +22,12 @@ if TYPE_CHECKING:
 Matrix = NDArray[np.float32]
 # The optional matrices, each shaped like the scores.
 LAYERS = ("direct", "correlation", "stability", "kept")
+# The parameters that still hold when another method scores the same weights.
+_OF_THE_WEIGHTS = frozenset(
+    """
+    estimator unit bins spline_order n_samples normalized min_detected layer use_raw missing group
+    """.split()
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,6 +106,11 @@ class Network:
         """The direct weights, which for a network of MI are its scores."""
         return self.scores if self.direct is None else self.direct
 
+    @property
+    def is_excerpt(self) -> bool:
+        """Whether this is only some edges of one of our networks, the others' values being lost."""
+        return bool(self.parameters.get("only_selected")) and "method" in self.parameters
+
     def self_pairs(self, rows: slice = slice(None)) -> Pairs:
         """Index the self-pairs within some rows."""
         columns = self.source_columns[rows]
@@ -115,7 +126,7 @@ class Network:
 
     def rescored(self, scores: Matrix, kept: Any = None, **parameters: Any) -> Network:
         """Make the network that a method computes from this one."""
-        parameters = self.parameters | parameters
+        parameters = {k: v for k, v in self.parameters.items() if k in _OF_THE_WEIGHTS} | parameters
         return replace(
             self,
             scores=scores,
@@ -185,7 +196,9 @@ class Network:
             table["fdr"] = self.fdr_of(table.get("direct", table["weight"]))
         if self.stability is not None:
             table["stability"] = take_pairs(self.stability, rows, columns).astype(float).round(3)
-        return pd.DataFrame(table, copy=False)
+        edges = pd.DataFrame(table, copy=False)
+        edges.attrs["directed"] = self.directed
+        return edges
 
     def edges_for(self, format: str, **selection: Any) -> pd.DataFrame:
         """List edges for ``pyscenic``, ``decoupler``, ``viper``, ``dream`` or ``beeline``.

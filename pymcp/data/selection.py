@@ -19,14 +19,14 @@ if TYPE_CHECKING:
 Pairs = tuple[NDArray[np.int64], NDArray[np.int64]]
 
 
-_BYTES_PER_EDGE = 150  # At the peak of sorting and listing.
+BYTES_PER_EDGE = 150  # At the peak of sorting and listing.
 
 
 def check_room_for_edges(count: int, limit: int) -> None:
-    if count * _BYTES_PER_EDGE > limit:
+    if count and count * BYTES_PER_EDGE > limit:
         raise InputError(
-            f"listing {count:,} edges needs {size_text(count * _BYTES_PER_EDGE)} of memory, but "
-            f"there is {size_text(limit)}; choose fewer with `top`"
+            f"listing {count:,} edges needs {size_text(count * BYTES_PER_EDGE)} of memory, but "
+            f"there is {size_text(max(limit, 0))}; choose fewer with `top`"
         )
 
 

@@ -14,6 +14,7 @@ from pymcp.evaluation.pairs import NEGATIVE, POSITIVE, Labels, label_pairs, larg
 from pymcp.io.network import load_network
 from pymcp.io.regulators import read_regulators
 from pymcp.io.truth import read_truth
+from pymcp.messages import log
 from pymcp.options import check_options
 
 if TYPE_CHECKING:
@@ -144,6 +145,8 @@ def evaluate(
     """
     check_options(pairs=pairs, top=top, min_weight=min_weight, fdr=fdr)
     network = load_network(network, directed, np.float64)  # Rounding given scores would add ties.
+    if network.parameters.get("only_selected"):
+        log.warning("This network lists only some edges; all other pairs tie at 0")
     labels = label_pairs(
         network,
         read_truth(truth),

@@ -23,7 +23,8 @@ _LAUNCHERS = (
 def launched_as() -> tuple[int, int]:
     """Give the number of ranks that a launcher started, and this process's rank."""
     for size, rank in _LAUNCHERS:
-        if size in os.environ:
+        # An interactive shell is one task, however many its SLURM step has.
+        if size in os.environ and not (size.startswith("SLURM") and "SLURM_PTY_PORT" in os.environ):
             return int(os.environ[size]), int(os.environ.get(rank, 0))
     return 1, 0
 
@@ -68,6 +69,9 @@ class Group:
     def spread(self, matrix: NDArray[Any], tiles: Sequence[Tile], after_each: Any) -> None:
         """Copy tile i, which rank ``i % size`` computed, to the other nodes."""
 
+    def has_failed_elsewhere(self) -> bool:
+        return False
+
     def close(self, error: BaseException | None) -> None:
         """End the run, on every rank if it failed on this one."""
 
@@ -94,10 +98,21 @@ class MpiGroup(Group):
         node.Free()
 
     def _meet(self, value: Any, failure: str | None) -> list[Any]:
+        others = [rank for rank in range(self.size) if rank != self.rank]
+        alarms = [self.comm.Isend(b"!", rank) for rank in others if failure is not None]
         arrival = self.comm.Ibarrier()
         while not arrival.Test():  # MPI's own wait spins, on a core that other ranks could use.
             time.sleep(2e-4)
-        return list(self.comm.allgather((value, failure)))
+        answers = list(self.comm.allgather((value, failure)))
+        for rank in others:
+            if answers[rank][1] is not None:
+                self.comm.Recv(bytearray(1), rank)
+        for alarm in alarms:
+            alarm.Wait()
+        return answers
+
+    def has_failed_elsewhere(self) -> bool:
+        return bool(self.comm.Iprobe())
 
     def exchange(self, value: Any = None) -> list[Any]:
         answers = self._meet(value, None)

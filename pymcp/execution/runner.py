@@ -17,7 +17,7 @@ from pymcp.execution.blas import single_threaded_blas
 from pymcp.execution.checkpoint import Checkpoint
 from pymcp.execution.group import Group, MpiGroup
 from pymcp.execution.progress import Progress
-from pymcp.execution.storage import Storage
+from pymcp.execution.storage import BYTES_PER_THREAD, Storage
 from pymcp.messages import at_least, lowest_level
 from pymcp.options import check_options
 
@@ -67,8 +67,11 @@ class Runner:
         self.group = group
         own = machine.allowed_cores()
         on_node = min(len(set().union(*group.exchange_on_node(own))), machine.core_quota())
-        self.threads = int(threads or max(1, min(len(own), on_node // group.node_size)))
-        self.storage = Storage(group, memory, self.threads)
+        limit = machine.memory_limit() if memory is None else machine.parse_size(memory)
+        # By default, the threads' working memory takes at most a quarter of the budget.
+        affordable = min(on_node, limit // (4 * BYTES_PER_THREAD)) // group.node_size
+        self.threads = int(threads or max(1, min(len(own), affordable)))
+        self.storage = Storage(group, limit, self.threads)
         self.checkpoint: Checkpoint | None = None
         self.gpu: Gpu | None = None
         if device == "cuda":
@@ -162,6 +165,8 @@ class Runner:
                     for future in finished:
                         future.result()
                     progress.report(len(done))
+                    if self.group.has_failed_elsewhere():
+                        waiting.clear()  # The exchange that follows every loop raises the error.
         finally:
             waiting.clear()
             pool.shutdown(wait=len(done) == len(items))  # Leave no thread behind for a fork.

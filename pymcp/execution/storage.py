@@ -23,16 +23,17 @@ Result = TypeVar("Result")
 
 _SHARED_MEMORY = "/dev/shm" if os.path.isdir("/dev/shm") else tempfile.gettempdir()
 _LIBRARIES = 200_000_000  # numba and SciPy, which may not be loaded yet.
-_PER_THREAD = 80_000_000  # A tile's working arrays, and the pages of disk matrices that it holds.
+BYTES_PER_THREAD = (
+    80_000_000  # A tile's working arrays, and the pages of disk matrices that it holds.
+)
 
 
 class Storage:
     """Hands out arrays, and puts on disk the matrices that the budget has no room for."""
 
-    def __init__(self, group: Group, memory: str | float | None, threads: int) -> None:
+    def __init__(self, group: Group, limit: int, threads: int) -> None:
         self.group = group
-        limit = machine.memory_limit() if memory is None else machine.parse_size(memory)
-        own = machine.memory_in_use() + _LIBRARIES + threads * _PER_THREAD
+        own = machine.memory_in_use() + _LIBRARIES + threads * BYTES_PER_THREAD
         # Every rank must choose the same place for a matrix, so all take the tightest node's view.
         self.budget = min(group.exchange(limit))
         self.baseline = max(group.exchange(sum(group.exchange_on_node(own))))
@@ -71,7 +72,11 @@ class Storage:
         """Give zeros in memory, one copy for each node."""
         if self.group.size == self.group.n_nodes:  # Else all ranks must join in, on every node.
             return np.zeros(shape, dtype)
-        return self._mapped(shape, dtype, _SHARED_MEMORY, mmap.mmap)
+        # Containers often allow little there; the system caches any other file nearly as well.
+        fits = math.prod(shape) * np.dtype(dtype).itemsize < shutil.disk_usage(_SHARED_MEMORY).free
+        return self._mapped(
+            shape, dtype, _SHARED_MEMORY if fits else tempfile.gettempdir(), mmap.mmap
+        )
 
     def matrix(self, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
         """Give zeros that are used a tile at a time, and so may be on disk."""

@@ -2,7 +2,7 @@
 
 Each gene has a bit set of samples for each interval of its first levels, so a cell's counts are
 sums of popcounts. A deeper cell is counted among the samples of its ancestor at the last level.
-The cuts, the test and the logarithms are the CPU's, and so the results are exactly the CPU's.
+The cuts, the test and the logarithms are the CPU's own code.
 """
 
 from functools import partial
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.gpu.runtime import Gpu, Kept, cuda, device_function, gpu_kernel, shared_with_cpu
+from pymcp.gpu.runtime import SIDE, Gpu, Kept, cuda, device_function, gpu_kernel, shared_with_cpu
 from pymcp.kernels import cells, ranks
 from pymcp.kernels.cells import FOUR_PARTS, TWO_PARTS
 from pymcp.kernels.partners import exact_logarithms
@@ -160,7 +160,7 @@ class AdaptiveTiles:
     def __init__(self, gpu: Gpu, ranking: Ranking) -> None:
         self.gpu, self.ranking, self.kept = gpu, ranking, Kept(gpu)
         self.log2, self.rounding = exact_logarithms(ranking.n_samples)
-        side = int(np.clip(2**24 // ranking.n_samples, 32, 2048))  # Under 1 GB for a tile's genes.
+        side = min(max(2**24 // ranking.n_samples, 32), SIDE)  # Under 1 GB for a tile's genes.
         self.shape = side, side
 
     def _prepare(self, genes: NDArray[np.int64]) -> tuple[Any, ...]:

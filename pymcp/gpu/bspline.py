@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.gpu.runtime import Gpu, Kept, cuda, gpu_kernel
+from pymcp.gpu.runtime import SIDE, Gpu, Kept, cuda, gpu_kernel
 from pymcp.kernels.bspline import AT_ONCE, EMPTY, MOST_PER_SUM, Splines
 
 _ROWS = 64 + AT_ONCE  # The most bins, and room for the padding of the weights.
@@ -68,7 +68,7 @@ def bspline_pairs(genes: Any, dense: Any, y_totals: Any, out: Any) -> None:
 class SplineTiles:
     def __init__(self, gpu: Gpu, splines: Splines) -> None:
         self.gpu, self.splines, self.kept = gpu, splines, Kept(gpu)
-        side = int(np.clip(2**28 // (splines.n_samples * splines.totals.shape[1]), 32, 2048))
+        side = min(max(2**28 // (splines.n_samples * splines.totals.shape[1]), 32), SIDE)
         self.shape = side, side
 
     def _upload(self, genes: NDArray[np.int64]) -> tuple[Any, ...]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.gpu.runtime import BLOCK, Gpu, Kept, cuda, gpu_kernel
+from pymcp.gpu.runtime import BLOCK, SIDE, Gpu, Kept, cuda, gpu_kernel
 
 _ROWS, _COLUMNS = 8, 4  # Each thread's share of the result, held in registers.
 _WARP = BLOCK[0]
@@ -42,7 +42,7 @@ def add_products(left: Any, right: Any, is_first: bool, out: Any) -> None:
 
 
 class ProductTiles:
-    shape = 2048, 2048
+    shape = SIDE, SIDE
 
     def __init__(
         self, gpu: Gpu, chunks: Callable[[Any], Iterator[NDArray[Any]]], n_bytes: int

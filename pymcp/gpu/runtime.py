@@ -14,6 +14,7 @@ from pymcp.messages import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+SIDE = 2048  # The most genes along a tile of pairs.
 BLOCK = 32, 4  # A warp lies along the first axis, which is the last of every array that it reads.
 
 
@@ -51,7 +52,12 @@ class Gpu:
         """Take the GPU for one tile, while other threads prepare or store theirs."""
         with self._lock, cuda.gpus[self.index], warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*Grid size")  # Small tiles needn't fill the GPU.
-            yield
+            try:
+                yield
+            except Exception as error:
+                if "CUDA_ERROR" not in str(error):  # The driver's errors have no public class.
+                    raise
+                raise InputError(f"the GPU failed: {error}") from error
 
     @staticmethod
     def spare_bytes() -> float:

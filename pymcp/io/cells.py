@@ -83,6 +83,8 @@ def find_separator(lines: Iterable[str]) -> str:
     usable = [mark for mark in ("\t", ";", "|", ",", SPACES) if 2 * len(divided(mark)) >= len(body)]
     # A name may hold any of these marks, so one that sets numbers apart comes first.
     for separator in usable:
+        if separator in "\t;" and is_number(divided(separator)[-1][-1]):
+            return separator
         cells = sum(len(row[1:50]) for row in divided(separator))
         if 2 * numbers(separator) > cells:
             return separator

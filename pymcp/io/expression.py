@@ -1,5 +1,6 @@
 """Expression from any file or object. A file's kind is known from its content, not its name."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict
@@ -7,6 +8,7 @@ from typing import Any, TypedDict
 import h5py
 import numpy as np
 
+from pymcp.data.annotation import without_annotation
 from pymcp.data.expression import Expression, as_gene_rows, is_sparse
 from pymcp.data.missing import settle_missing
 from pymcp.data.names import Names, as_names, make_unique, numbered
@@ -17,8 +19,10 @@ from pymcp.io.loom import read_loom
 from pymcp.io.mcpnet_h5 import frame_groups, read_frame
 from pymcp.io.network_h5 import is_network_file
 from pymcp.io.tenx import read_tenx_folder, read_tenx_h5, tenx_groups
-from pymcp.messages import InputError, some
+from pymcp.messages import InputError, log, some
 from pymcp.options import check_options
+
+_DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Dec)")
 
 
 class Reading(TypedDict, total=False):
@@ -146,9 +150,8 @@ def read_expression(
     check_options(genes_in=genes_in, missing=missing, decimal=decimal)
     if is_path(data):
         with reading(data) as path:
-            expression = settle_missing(
-                _read_file(path, genes_in, layer, use_raw, decimal), missing
-            )
+            expression = _read_file(path, genes_in, layer, use_raw, decimal)
+            expression = settle_missing(without_annotation(expression), missing)
     else:
         if hasattr(data, "obs") and hasattr(data, "layers"):
             expression = from_anndata(data, layer, use_raw)
@@ -159,7 +162,9 @@ def read_expression(
             expression = _turned(data) if genes_in == "rows" else data
         else:
             expression = _from_matrix(data, genes_in)
-        expression = settle_missing(expression, missing)
+        expression = settle_missing(without_annotation(expression), missing)
     if expression.by_gene.shape != expression.shape[::-1]:
         raise InputError(f"the matrix doesn't match its names, which are for {expression!r}")
+    if dates := list(filter(_DATE.fullmatch, expression.genes)):
+        log.warning(f"Some gene names look like dates that Excel made of them: {some(dates)}")
     return replace(expression, genes=make_unique(expression.genes))

@@ -19,16 +19,7 @@ from pymcp.io.cells import (
 )
 from pymcp.io.table import Table, read_table
 from pymcp.io.table_layout import Layout
-from pymcp.messages import InputError, counted, log, some
-
-# HTSeq and STAR add rows for the reads that they gave to no gene.
-_SUMMARY_ROWS = frozenset(
-    """
-    __no_feature __ambiguous __too_low_aQual __not_aligned __alignment_not_unique no_feature
-    ambiguous too_low_aQual not_aligned alignment_not_unique N_unmapped N_multimapping N_noFeature
-    N_ambiguous Total TOTAL total
-    """.split()
-)
+from pymcp.messages import InputError, log, some
 
 
 def _read_gct(stream: IO[str], lines: list[str], decimal: str | None) -> Table:
@@ -110,11 +101,4 @@ def read_text(
     if genes_in == "columns":
         values = as_gene_rows(table.values.T)
         return Expression(values, table.columns, table.rows, {}, table.annotations)
-    expression = Expression(
-        as_gene_rows(table.values), table.rows, table.columns, table.annotations
-    )
-    summary = np.array([gene in _SUMMARY_ROWS for gene in table.rows], bool)
-    if not summary.any():
-        return expression
-    log.warning(f"Left out {counted(summary.sum(), 'summary row')}: {some(table.rows[summary], 5)}")
-    return expression.select_genes(~summary)
+    return Expression(as_gene_rows(table.values), table.rows, table.columns, table.annotations)

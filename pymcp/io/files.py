@@ -1,5 +1,6 @@
 """Opening files, with one-line errors, and writing them whole or not at all."""
 
+import bz2
 import csv
 import gzip
 import io
@@ -20,6 +21,8 @@ import psutil
 from pymcp.messages import InputError
 
 FilePath = str | os.PathLike[str]
+
+_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open}
 
 
 def is_path(value: Any) -> bool:
@@ -53,7 +56,8 @@ def starts_with(path: Path, magic: bytes) -> bool:
 
 
 def open_bytes(path: Path) -> Any:
-    return gzip.open(path) if starts_with(path, b"\x1f\x8b") else open(path, "rb")
+    packed = (opener for magic, opener in _UNPACKERS.items() if starts_with(path, magic))
+    return next(packed, open)(path, "rb")
 
 
 def open_text(path: Path) -> IO[str]:

@@ -14,7 +14,7 @@ from pymcp.io.expression_text import read_gene_matrix
 from pymcp.io.files import FilePath, is_path, reading
 from pymcp.io.mcpnet_h5 import frame_groups, read_frame
 from pymcp.io.network_h5 import is_network_file, read_network_h5
-from pymcp.io.pair_lists import read_pair_list
+from pymcp.io.pair_lists import chosen_columns, read_pair_list
 from pymcp.io.truth import named_pairs
 from pymcp.messages import InputError
 
@@ -26,9 +26,10 @@ def _from_edge_table(frame: pd.DataFrame, directed: bool | None) -> Network:
     genes, rows, columns = named_pairs(frame)
     scores = np.ones(len(frame), np.float32)
     if frame.shape[1] > 2:
-        text = frame.iloc[:, 2].cat.remove_unused_categories().cat
         try:
-            scores = text.categories.to_numpy().astype(np.float32)[text.codes]
+            scores = (
+                frame.iloc[:, 2].astype(str).str.replace(",", ".").to_numpy().astype(np.float32)
+            )
         except ValueError as error:
             raise InputError(f"an edge's score is not a number: {error}") from error
         if not np.isfinite(scores).all():
@@ -84,7 +85,10 @@ def holds_network(path: FilePath) -> bool:
 
 
 def load_network(network: Any, directed: bool | None = None, dtype: Any = np.float32) -> Network:
-    """Take a path, or whatever `as_network` takes."""
-    return (
-        read_network(network, directed=directed) if is_path(network) else as_network(network, dtype)
-    )
+    """Take a path, an edge table, or whatever `as_network` takes."""
+    if is_path(network):
+        return read_network(network, directed=directed)
+    if hasattr(network, "dtypes") and [dtype.kind for dtype in network.dtypes[:2]] == ["O", "O"]:
+        directed = network.attrs.get("directed") if directed is None else directed
+        return _from_edge_table(chosen_columns(network), directed)
+    return as_network(network, dtype)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from itertools import islice
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pymcp.data.annotation import is_annotation
 from pymcp.data.names import Names, as_names, numbered
 from pymcp.io.cells import MISSING, clean_names, first_lines, is_comment, split_line
 from pymcp.io.table_layout import Layout, find_layout
@@ -19,13 +20,9 @@ from pymcp.messages import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-# Columns that describe a gene, also when they hold numbers: featureCounts', RSEM's and others'.
-_ANNOTATION = re.compile(
-    r"(gene|tx|transcript|exon|effective|ncbi)?[_. ]?(start|end|stop|length|width|strand|chr|"
-    r"chrom|chromosome|seqnames|gc|alias|description|symbol|name|biotype|id|gene[_. ]?id|"
-    r"entrez.*)([_. ]?(position|name|content|\(bp\)))?",
-    re.IGNORECASE,
-)
+_GENE_COLUMN = re.compile(r"gene([_. ]?(id|name|symbol))?|symbol|name|id", re.IGNORECASE)
+# A number whose digits are grouped in threes, as each decimal mark would have it.
+_GROUPED = {".": r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", ",": r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"}
 
 
 class Table(NamedTuple):
@@ -35,7 +32,7 @@ class Table(NamedTuple):
     annotations: dict[str, Names]  # The columns that aren't values.
 
 
-def _parse(stream: IO[str], layout: Layout, as_text: Collection[int], thousands: str | None) -> Any:
+def _parse(stream: IO[str], layout: Layout, as_text: Collection[int]) -> Any:
     import pandas as pd
 
     stream.seek(0)
@@ -49,7 +46,6 @@ def _parse(stream: IO[str], layout: Layout, as_text: Collection[int], thousands:
                 sep=layout.separator,
                 header=None,
                 decimal=layout.decimal,
-                thousands=thousands,
                 converters=dict.fromkeys(as_text, str.strip),
                 keep_default_na=False,
                 na_values=sorted(MISSING),
@@ -64,13 +60,16 @@ def _parse(stream: IO[str], layout: Layout, as_text: Collection[int], thousands:
             raise InputError(f"the rows differ in length: {cause}") from error
 
 
-def _to_numbers(column: pd.Series[Any], decimal: str) -> tuple[pd.Series[Any], pd.Series[bool]]:
+def _to_numbers(column: pd.Series[Any], decimal: str, grouped: bool = False) -> tuple[Any, Any]:
     """Convert a column that pandas left as text, and mark the cells that aren't numbers."""
     import pandas as pd
 
     text = column.astype(str).str.strip().mask(column.isna(), "").str.replace("−", "-")
+    was_text = column.map(lambda cell: isinstance(cell, str))
+    if grouped:
+        joined = text.str.replace("," if decimal == "." else ".", "")
+        text = text.mask(was_text & text.str.fullmatch(_GROUPED[decimal]), joined)
     if decimal == ",":
-        was_text = column.map(lambda cell: isinstance(cell, str))
         text = text.mask(was_text, text.str.translate(str.maketrans(",.", ".,")))
     numbers = pd.to_numeric(text, errors="coerce")
     return numbers, numbers.isna() & ~text.isin(MISSING)
@@ -89,16 +88,22 @@ def _drop_blank_and_comment_rows(frame: pd.DataFrame, layout: Layout) -> pd.Data
     return frame.drop(index=useless) if useless else frame
 
 
-def _locator(stream: IO[str], layout: Layout) -> Callable[[str], str]:
-    def line_of(cell: str) -> str:
-        stream.seek(0)
-        lines = islice(enumerate(iter(stream.readline, ""), 1), layout.body_start, None)
-        found = (
-            n for n, line in lines if cell in line and cell in split_line(line, layout.separator)
-        )
-        return next((f"line {number}, " for number in found), "")
+def _line_of(cell: str, stream: IO[str], layout: Layout) -> str:
+    stream.seek(0)
+    lines = islice(enumerate(iter(stream.readline, ""), 1), layout.body_start, None)
+    found = (n for n, line in lines if cell in line and cell in split_line(line, layout.separator))
+    return next((f"line {number}, " for number in found), "")
 
-    return line_of
+
+def _better_names(heading: str, rows: Names, texts: dict[str, Names]) -> Names:
+    """Take the names from a text column where the first holds row numbers or chromosomes."""
+    numbers = numbered(len(rows) + 1)
+    is_numbering = not heading and any(np.array_equal(rows, n) for n in (numbers[:-1], numbers[1:]))
+    if texts and (is_numbering or heading.lower().lstrip("#").startswith("chr")):
+        return clean_names(
+            texts.pop(next(filter(_GENE_COLUMN.fullmatch, texts), next(iter(texts))))
+        )
+    return rows
 
 
 def read_table(
@@ -117,10 +122,9 @@ def read_table(
     header = layout.header
     described = {*annotations}
     if columns_are == "samples":  # A gene may well be called "End" or "gc".
-        described |= {place for place, name in enumerate(header) if _ANNOTATION.fullmatch(name)}
+        described |= {place for place, name in enumerate(header) if is_annotation(name)}
     names_column = {0} if layout.has_row_names else set()
-    thousands = {".": ",", ",": "."}[decimal] if decimal else None
-    frame = _parse(stream, layout, described | names_column, thousands)
+    frame = _parse(stream, layout, described | names_column)
     frame = _drop_blank_and_comment_rows(frame, layout)
     for extra in range(len(header), frame.shape[1]):  # Separators at the ends of lines.
         if frame.pop(extra).notna().any():
@@ -137,7 +141,7 @@ def read_table(
     faults: dict[int, Any] = {}
     for place in frame.columns[[dtype.kind not in "iuf" for dtype in frame.dtypes]]:
         if place not in described:
-            numbers, bad = _to_numbers(frame[place], layout.decimal)
+            numbers, bad = _to_numbers(frame[place], layout.decimal, grouped=decimal is not None)
             if bad.any():
                 faults[place] = bad
             if bad.sum() <= numbers.notna().sum():
@@ -146,13 +150,18 @@ def read_table(
     mostly_text = {p for p, bad in faults.items() if 2 * bad.sum() > frame[p].notna().sum()}
     numeric = [p for p in frame.columns if p not in described | mostly_text | unnamed]
     for place, bad in faults.items():
-        # Text between two columns of numbers is a spoilt sample, not a description.
-        if place not in mostly_text or not numeric or numeric[0] < place < numeric[-1]:
+        # Text between columns of numbers, or without words, is a spoilt sample and no description.
+        has_words = frame[place][bad].astype(str).str.match(r"[^#]*[^\W\d_]{2}").any()
+        if (
+            place not in mostly_text
+            or not numeric
+            or (place > numeric[0] and (place < numeric[-1] or not has_words))
+        ):
             row = int(np.argmax(bad.to_numpy()))
             cell = str(frame[place].iloc[row]).strip()
             hint = "; set `decimal` to the decimal mark" * bool(re.fullmatch(r"[-\d.,]{3,}", cell))
             raise InputError(
-                f"{_locator(stream, layout)(cell)}row {rows[row]!r}, column {header[place]!r}: "
+                f"{_line_of(cell, stream, layout)}row {rows[row]!r}, column {header[place]!r}: "
                 f"{cell!r} is not a number{hint}"
             )
     texts = {
@@ -160,6 +169,12 @@ def read_table(
         for place in frame.columns
         if place in described | mostly_text
     }
+    for names in (rows, *texts.values()):
+        if spanning := [name.partition("\n")[0] for name in names if "\n" in name]:
+            raise InputError(
+                f"a quote opens before {spanning[0][:30]!r} and runs over several lines"
+            )
+    rows = _better_names(header[0], rows, texts)
     values = (frame if len(numeric) == frame.shape[1] else frame[numeric]).to_numpy(np.float64)
     return Table(values, rows, as_names(header[place] for place in numeric), texts)
 

@@ -18,6 +18,7 @@ from pymcp.messages import InputError
 # What people write above the column of names.
 _CORNER = re.compile(
     r"#?\s*(|x|index|unnamed: 0|strain|time([_. ]?points?)?|tf|regulator|id_ref|entrez.*|"
+    r"locus|orf|transcript|"
     r"(gene|probe|probeset|feature|sample|cell|barcode)s?|"
     r"(gene|probe|probeset|feature|sample|cell|row|.*[_. ])?(id|name|symbol)s?)",
     re.IGNORECASE,
@@ -120,6 +121,8 @@ def find_layout(lines: list[str], decimal: str | None, *, rows_need_names: bool)
             is_number(cells[-1]) or cells[-1] in MISSING for cells in body.values()
         )
         has_row_names = all(map(str.isdigit, firsts)) and not (named_last and was_short)
+    if not rows_need_names and header[0] and not header[0].lower().startswith("time"):
+        has_row_names &= not all(map(is_number, firsts)) or all(map(str.isdigit, firsts))
     if rows_need_names and not has_row_names:
         raise InputError(
             "the first column holds numbers that don't look like gene names; put the names there, "

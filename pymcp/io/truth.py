@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,7 @@ from pymcp.io.cells import clean_names, is_number, open_table
 from pymcp.io.expression_text import read_gene_matrix
 from pymcp.io.files import is_path, reading
 from pymcp.io.mcpnet_h5 import frame_groups, read_frame
-from pymcp.io.pair_lists import find_columns, read_pair_list
+from pymcp.io.pair_lists import chosen_columns, find_columns, read_pair_list
 from pymcp.messages import InputError, some
 from pymcp.options import check_options
 
@@ -130,13 +131,13 @@ def read_truth(truth: Any, *, minus_one: str | None = None) -> Truth:
         and truth.shape == (len(truth),) * 2
     ):
         return _from_matrix(truth, numbered(len(truth)), numbered(len(truth)), minus_one)
+    if not isinstance(truth, Iterable):
+        raise InputError(f"known edges must be a file, table or matrix, not {type(truth).__name__}")
     frame = truth if isinstance(truth, pd.DataFrame) else pd.DataFrame(list(truth))
-    columns = find_columns([str(name) for name in frame.columns])
+    is_unheaded = frame.shape[1] > 3 and find_columns(list(map(str, frame.columns)), []) is None
     all_numbers = all(dtype.kind in "biuf" for dtype in frame.dtypes)
-    if all_numbers and (
-        frame.index.dtype.kind not in "iu" or (columns is None and frame.shape[1] > 3)
-    ):
+    if all_numbers and (frame.index.dtype.kind not in "iu" or is_unheaded):
         return _from_matrix(frame, as_names(frame.index), as_names(frame.columns), minus_one)
     if frame.shape[1] < 2:
         raise InputError("known edges need two columns: regulator and target")
-    return _from_list(frame.iloc[:, columns or slice(3)], minus_one)
+    return _from_list(chosen_columns(frame), minus_one)

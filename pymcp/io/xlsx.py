@@ -32,7 +32,9 @@ def sheet_as_text(path: Path, sheet: str | None) -> str:
             )
         rows: list[list[Any]] = filled[0].to_python() if filled else []
     except CalamineError as error:
-        raise InputError(f"not a readable Excel workbook ({error})") from error
+        raise InputError(
+            f"not an Excel workbook ({error}); if it is an archive, unpack it"
+        ) from error
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     for number, row in enumerate(rows, 1):

@@ -95,14 +95,11 @@ def _pair_scores(
     scores = _ratios(stacked, start, coefficients, fallback)
     if len(z_lines) == 0:
         return scores
-    # A gene's slope and offset lie together, and are fetched as one 64-bit value.
-    lines = (
-        gather(z_lines, load(ends[0], start, LANES)),
-        gather(z_lines, load(ends[1], start, LANES)),
-    )
-    both = view(view(lines[0], np.float32) + view(lines[1], np.float32), np.uint64)
-    slopes = view(convert(both, np.uint32), np.float32)
-    return scores * slopes - view(convert(both >> 32, np.uint32), np.float32)
+    rows, columns = load(ends[0], start, LANES), load(ends[1], start, LANES)
+    doubles = convert(scores, np.float64)
+    in_row = doubles * gather(z_lines[0], rows) - gather(z_lines[1], rows)
+    in_column = doubles * gather(z_lines[0], columns) - gather(z_lines[1], columns)
+    return convert((in_row + in_column) * 0.5**0.5, np.float32)
 
 
 @kernel
@@ -111,7 +108,7 @@ def write_pair_scores(
     ends: NDArray[np.uint32],
     coefficients: NDArray[np.float64],
     fallback: float,
-    z_lines: NDArray[np.uint64],
+    z_lines: NDArray[np.float64],
     out: NDArray[np.float32],
 ) -> None:
     """Score the first pairs of a stack, as Stouffer does if their two ``ends`` have ``z_lines``."""
@@ -135,7 +132,7 @@ def bin_negatives(
     chunks: NDArray[np.int64],
     grid: NDArray[np.float64],
     fallbacks: NDArray[np.float64],
-    z_lines: NDArray[np.uint64],
+    z_lines: NDArray[np.float64],
     bins: Bins,
     scores: NDArray[np.float32],
     buckets: NDArray[np.uint32],

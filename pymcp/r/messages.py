@@ -37,7 +37,8 @@ def decode(text: str, buffers: list[bytearray], call_r: Any) -> Any:
                 return sparse.csc_array((value["x"], value["i"], value["p"]), shape=value["shape"])
             case "expression":
                 names = as_names(value["genes"]), as_names(value["samples"])
-                return Expression(as_gene_rows(value["values"]), *names)
+                columns = {k: as_names(v) for k, v in dict(value["annotations"]).items()}
+                return Expression(as_gene_rows(value["values"]), *names, columns)
             case "network":
                 return _network(value)
             case "function":

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pymcp.data.bands import bands
-from pymcp.data.network import Matrix, Network
+from pymcp.data.network import LAYERS, Matrix, Network
 from pymcp.execution.runner import Runner
 from pymcp.execution.symmetry import take_larger_direction
 from pymcp.io.files import is_path
@@ -32,11 +32,24 @@ def by_bands(
     return matrix
 
 
+def whole_network(given: Any, runner: Runner) -> Network:
+    """Take a stage's input, which must have every pair's value."""
+    if is_path(given):
+        network = runner.storage.once_per_node(lambda: load_network(given))
+        matrices = (getattr(network, name) for name in ("scores", *LAYERS))
+        runner.storage.plan(
+            sum(m.nbytes for m in matrices if m is not None), [network.scores.nbytes]
+        )
+    else:
+        network = load_network(given)
+    if network.is_excerpt:
+        raise InputError("this network holds only its top edges, but this stage needs every pair")
+    return network
+
+
 def as_weights(mi: Any, runner: Runner) -> Network:
     """Take absolute values and clear the self-pairs, in a copy only if that changes anything."""
-    network = (
-        runner.storage.once_per_node(lambda: load_network(mi)) if is_path(mi) else load_network(mi)
-    )
+    network = whole_network(mi, runner)
     if network.source_columns.min() < 0:
         absent = network.sources[network.source_columns < 0]
         raise InputError(f"each row's gene must be among the columns too, unlike {some(absent)}")

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from pymcp.data.bands import bands, release
 from pymcp.data.network import Matrix, Network
 from pymcp.execution.runner import Resources, Runner, running
-from pymcp.io.network import load_network
-from pymcp.scores.weights import as_weights, by_bands
+from pymcp.scores.weights import as_weights, by_bands, whole_network
 
 Doubles = NDArray[np.float64]
 
@@ -107,7 +106,7 @@ def stouffer(network: Any, **resources: Unpack[Resources]) -> Network:
     ``network`` is a `Network`, DataFrame, square array or file of any scores.
     """
     with running(resources) as runner:
-        given = load_network(network)
+        given = whole_network(network, runner)
         return given.rescored(combine_z(given, mean_z, runner), method="stouffer")
 
 

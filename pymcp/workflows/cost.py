@@ -5,9 +5,11 @@ genes. They are a guide to the order of magnitude.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from pymcp.data.expression import Expression
+from pymcp.data.selection import BYTES_PER_EDGE, check_room_for_edges
 from pymcp.execution.runner import Runner
 from pymcp.messages import size_text, time_text
 from pymcp.workflows.methods import Options
@@ -38,9 +40,9 @@ def _path_length(method: str, options: Options) -> int:
 def _bytes_per_pair(method: str, options: Options) -> list[int]:
     """List the matrices that a method holds at once, in the order of their making."""
     length = _path_length(method, options)
-    fitted = [1, 1, 2 * length + 4] * ("known" in options)
+    fitted = [2 * length + 4] * ("known" in options)
     own = {
-        "consensus": [4, 4, 4, *fitted[:1]],
+        "consensus": [4, 4, 4],
         "ensemble": [4] * length + fitted + [4],
         "cmi": [8, 4, 4, 1, 2],
         "mi": [4],
@@ -70,20 +72,40 @@ def _nanoseconds_per_pair(
     return float((association + paths + own) * (1 + 0.7 * options.get("stability", 0)) + product)
 
 
-def plan_job(
-    expression: Expression, n_sources: int, method: str, options: Options, runner: Runner
-) -> Cost:
-    """Estimate the job and reserve its working memory, or refuse it as too large."""
-    n_genes, n_samples = expression.n_genes, expression.n_samples
+def _working_bytes(expression: Expression, n_sources: int, options: Options, n_threads: int) -> int:
+    """Give the most that any stage holds beside the matrices."""
+    method, n_pairs = options["method"], n_sources * expression.n_genes
     spline = method == "consensus" or options.get("estimator") == "bspline"
     prepared = expression.stored.size * (16 if spline else 12 if expression.is_sparse else 8)
-    prepared += 3_000 * n_genes + runner.threads * runner.group.node_size * 500 * n_samples
-    heads = 8 * n_sources * min(n_sources, 12 * math.isqrt(n_sources) + 64)
-    matrices = [size * n_sources * n_genes for size in _bytes_per_pair(method, options)]
-    memory, disk = runner.storage.plan(
-        max(prepared, heads * (_path_length(method, options) > 1)), matrices
+    prepared += 3_000 * expression.n_genes + n_threads * 500 * expression.n_samples
+    scoring = 0
+    if _path_length(method, options) > 1:
+        scoring = 8 * n_sources * min(n_sources, 12 * math.isqrt(n_sources) + 64)
+    if "known" in options:
+        bins = options.get("folds", 5) * int(options["known"].labels.sum())
+        scoring += 4 * n_pairs + 300 * n_threads * bins
+    return int(max(prepared, scoring))
+
+
+def plan_job(
+    expression: Expression,
+    n_sources: int,
+    options: Options,
+    edges_to_list: Callable[[int], int],
+    runner: Runner,
+) -> Cost:
+    """Estimate the job and reserve its working memory, or refuse it as too large."""
+    method, n_genes = options["method"], expression.n_genes
+    pairs = n_sources * (n_genes - 1) // (2 if n_sources == n_genes else 1)
+    n_edges, storage = edges_to_list(pairs), runner.storage
+    check_room_for_edges(n_edges, storage.budget - storage.baseline)
+    working = _working_bytes(
+        expression, n_sources, options, runner.threads * runner.group.node_size
     )
-    pairs = n_sources * n_genes / (2 if n_sources == n_genes else 1)
+    matrices = [size * n_sources * n_genes for size in _bytes_per_pair(method, options)]
+    memory, disk = storage.plan(max(working, n_edges * BYTES_PER_EDGE), matrices)
     nanoseconds = pairs * _nanoseconds_per_pair(expression, n_sources, method, options)
     nanoseconds += 20 * expression.stored.size + 1.5 * disk
+    if method == "consensus":  # Its inversion.
+        nanoseconds += 0.02 * min(n_sources, expression.n_samples) ** 3 * runner.group.n_nodes
     return Cost(memory, disk, nanoseconds / 1e9 / (runner.threads * runner.group.size))

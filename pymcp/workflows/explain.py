@@ -72,7 +72,7 @@ def explain(
     check_options(path_length=path_length)
     network = load_network(network)
     parameters, weights, via = network.parameters, network.weights, network.source_columns
-    if parameters.get("only_selected"):
+    if network.is_excerpt:
         raise InputError(
             "this network holds only its top edges; explaining needs every pair's weight"
         )

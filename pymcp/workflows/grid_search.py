@@ -110,8 +110,8 @@ class GridSearch:
         return Sample(stacked, ends, sizes)
 
     @cached_property
-    def _z_lines(self) -> NDArray[np.uint64]:
-        """Per point, each row's and then each column's half of the Stouffer score."""
+    def _z_lines(self) -> NDArray[np.float64]:
+        """Points × the slope and offset of z × the rows, then the columns."""
 
         def along(axis: int) -> NDArray[np.float64]:
             n_lines, length = self.weights.shape[:: 1 - 2 * axis]
@@ -128,8 +128,8 @@ class GridSearch:
             return z_lines(self.weights, axis, moments.reshape(n_lines, -1, 2))
 
         rows = along(0)
-        lines = np.vstack([rows, along(1) if self.weights.directed else rows]) * 0.5**0.5
-        return np.ascontiguousarray(lines.swapaxes(0, 1), np.float32).view(np.uint64)[:, :, 0]
+        lines = np.vstack([rows, along(1) if self.weights.directed else rows])
+        return np.ascontiguousarray(np.moveaxis(lines, 0, -1))
 
     def areas(
         self, sample: Sample, *, stouffer: bool, points: NDArray[np.int64] | None = None
@@ -139,7 +139,7 @@ class GridSearch:
         distinct, place = np.unique(
             points if stouffer else self.ranks_like[points], return_inverse=True
         )
-        lines = self._z_lines if stouffer else np.empty((len(self.grid), 0), np.uint64)
+        lines = self._z_lines if stouffer else np.empty((len(self.grid), 0, 0))
         n_folds, n_positives = sample.sizes.shape[1], int(sample.sizes[0].sum())
         starts = n_positives + np.cumsum(sample.sizes[1]) - sample.sizes[1]
         chunks = np.array(

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -13,13 +15,14 @@ from pymcp.data.expression import Expression
 from pymcp.data.names import Names, as_names, positions
 from pymcp.data.network import Network
 from pymcp.data.selection import default_top, select_pairs
-from pymcp.execution.runner import running
+from pymcp.execution.runner import Runner, running
 from pymcp.io.expression import Reading
 from pymcp.io.files import is_path
 from pymcp.io.groups import read_groups
 from pymcp.io.network import load_network
 from pymcp.messages import InputError, counted, log, not_found, some
-from pymcp.workflows.infer import InferOptions, load, prepare, run, settle
+from pymcp.workflows.infer import InferOptions, Job, load, prepare, run, settle
+from pymcp.workflows.methods import Options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,6 +54,35 @@ def _labels(groupby: Any, expression: Expression) -> Names:
     return as_names("" if pd.isna(label) else label for label in groupby)
 
 
+def group_jobs(
+    data: Any, groupby: Any, options: Options, runner: Runner
+) -> dict[str, Callable[..., Job]]:
+    """Read the data, and give for each group a function that prepares its job."""
+    expression, was_normalized = runner.storage.once_per_node(lambda: load(data, options))
+    labels = _labels(groupby, expression)
+    names, sizes = np.unique(labels[labels != ""], return_counts=True)
+    if unlabelled := len(labels) - sizes.sum():
+        log.warning(f"Left out {counted(unlabelled, 'sample')} without a group")
+    if not (sizes >= _FEWEST_IN_GROUP).any():
+        raise InputError(f"no group has {_FEWEST_IN_GROUP} samples; the groups are {some(names)}")
+    if len(small := names[sizes < _FEWEST_IN_GROUP]):
+        log.warning(f"Left out groups of fewer than {_FEWEST_IN_GROUP} samples: {some(small, 8)}")
+    done = "genes", *Reading.__annotations__
+    rest = {name: value for name, value in options.items() if name not in done}
+
+    def prepare_group(name: str, *arguments: Any) -> Job:
+        log.info(f"Group {name!r}")
+        own = rest | {"normalize": "never"}
+        if "checkpoint" in own:
+            own["checkpoint"] = Path(
+                own["checkpoint"], hashlib.sha256(name.encode()).hexdigest()[:12]
+            )
+        job = prepare(expression.select_samples(labels == name), own, runner, *arguments)
+        return job._replace(options=job.options | {"group": name, "normalized": was_normalized})
+
+    return {name: partial(prepare_group, name) for name in names[sizes >= _FEWEST_IN_GROUP]}
+
+
 def infer_by_group(data: Any, groupby: Any, **options: Unpack[InferOptions]) -> dict[str, Network]:
     """Infer one network for each cell type or condition, all over the same genes.
 
@@ -66,35 +98,17 @@ def infer_by_group(data: Any, groupby: Any, **options: Unpack[InferOptions]) -> 
     """
     own, resources = settle(options)
     with running(resources) as runner:
-        expression, was_normalized = runner.storage.once_per_node(lambda: load(data, own))
-        labels = _labels(groupby, expression)
-        names, sizes = np.unique(labels[labels != ""], return_counts=True)
-        if unlabelled := len(labels) - sizes.sum():
-            log.warning(f"Left out {counted(unlabelled, 'sample')} without a group")
-        if not (sizes >= _FEWEST_IN_GROUP).any():
-            raise InputError(
-                f"no group has {_FEWEST_IN_GROUP} samples; the groups are {some(names)}"
-            )
-        if len(small := names[sizes < _FEWEST_IN_GROUP]):
-            log.warning(
-                f"Left out groups of fewer than {_FEWEST_IN_GROUP} samples: {some(small, 8)}"
-            )
-        done = "genes", *Reading.__annotations__
-        rest = {name: value for name, value in own.items() if name not in done} | {
-            "normalize": "never"
-        }
-        networks = {}
-        for name in names[sizes >= _FEWEST_IN_GROUP]:
-            log.info(f"Group {name!r}")
-            if "checkpoint" in own:
-                rest["checkpoint"] = Path(
-                    own["checkpoint"], hashlib.sha256(name.encode()).hexdigest()[:12]
-                )
-            networks[name] = run(
-                prepare(expression.select_samples(labels == name), rest, runner), runner
-            )
-            networks[name].parameters.update(group=name, normalized=was_normalized)
-        return networks
+        jobs = group_jobs(data, groupby, own, runner)
+        return {name: run(prepare_job(), runner) for name, prepare_job in jobs.items()}
+
+
+def _known_values(network: Network, rows: Any, columns: Any) -> pd.DataFrame:
+    edges = network.describe_pairs(rows, columns)
+    if network.is_excerpt and network.kept is not None:  # Its other pairs are unknown, not 0.
+        edges.loc[
+            ~network.kept[rows, columns], edges.columns.intersection(["weight", "correlation"])
+        ] = np.nan
+    return edges
 
 
 def differential_edges(
@@ -109,7 +123,7 @@ def differential_edges(
     Returns
     -------
     ``source``, ``target``, ``only_in`` (the group's name, else ``first`` or ``second``), each
-    network's weight and correlation, and ``z``.
+    network's weight and correlation, and ``z``. What a network saved with ``top`` lacks is NaN.
     """
     import pandas as pd
 
@@ -137,8 +151,8 @@ def differential_edges(
     only = in_one[~np.isin(in_one, in_other)], in_other[~np.isin(in_other, in_one)]
     rows, columns = np.divmod(np.concatenate(only), one.shape[1])
     sides = {
-        "first": one.describe_pairs(rows, columns),
-        "second": other.describe_pairs(to_other[0][rows], to_other[1][columns]),
+        "first": _known_values(one, rows, columns),
+        "second": _known_values(other, to_other[0][rows], to_other[1][columns]),
     }
     names = [one.parameters.get("group", "first"), other.parameters.get("group", "second")]
     table = sides["first"][["source", "target"]].assign(

@@ -1,7 +1,7 @@
 """From expression to a network in one call."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Unpack
 
@@ -96,8 +96,13 @@ def load(data: Any, options: Options) -> tuple[Expression, bool]:
     return expression, was_normalized
 
 
-def prepare(data: Any, options: Options, runner: Runner) -> Job:
-    """Read and check everything, so that bad input stops a job before its long work."""
+def prepare(
+    data: Any, options: Options, runner: Runner, edges_to_list: Callable[[int], int] = lambda _: 0
+) -> Job:
+    """Read and check everything, so that bad input stops a job before its long work.
+
+    ``edges_to_list`` says how long a table will be made of a network with so many pairs.
+    """
 
     def read() -> tuple[Expression, Genes, Options]:
         expression, was_normalized = load(data, options)
@@ -116,7 +121,7 @@ def prepare(data: Any, options: Options, runner: Runner) -> Job:
     expression, sources, settled = runner.storage.once_per_node(read)
     options = options | settled
     threads = counted(runner.threads * runner.group.size, "thread")
-    cost = plan_job(expression, len(sources), options["method"], options, runner)
+    cost = plan_job(expression, len(sources), options, edges_to_list, runner)
     log.info(f"Method {options['method']} on {threads}: {cost}")
     return Job(expression, sources, options, cost)
 
@@ -135,6 +140,7 @@ def _describe(job: Job, runner: Runner) -> dict[str, Any]:
     places = [expression.by_gene.indices, expression.by_gene.indptr] if expression.is_sparse else []
     named = "method", *METHODS[options["method"]].options, "stability", "seed"
     described = pick(options, *named) | {"fdr": "fdr" in options, "gpu": runner.gpu is not None}
+    described.pop("max_tests", None)  # Raising it is how a refused order goes on.
     if known := options.get("known"):
         described["known"] = _digest(known.genes, known.regulators, known.targets, known.labels)
     data = _digest(expression.stored, *places, expression.genes)
@@ -163,6 +169,7 @@ def run(job: Job, runner: Runner) -> Network:
         log.info(f"Took {counted(reused, 'finished tile')} from the checkpoint")
     recorded = pick(
         options,
+        "group",
         "normalized",
         "min_detected",
         "layer",

@@ -28,11 +28,12 @@ def shuffled(expression: Expression, genes: Genes, rng: np.random.Generator) -> 
     if expression.is_sparse:
         pieces = np.split(values.indices, values.indptr[1:-1])
         samples = np.concatenate([rng.choice(n_samples, len(p), replace=False) for p in pieces])
-        values = type(values)((values.data, samples, values.indptr), shape=values.shape)
+        ordered = np.concatenate([np.sort(p) for p in np.split(values.data, values.indptr[1:-1])])
+        values = type(values)((ordered, samples, values.indptr), shape=values.shape)
     else:
         # Drawn as for sparse data, so that the way of storing makes no difference.
         for row in values:
-            stored = row[row != 0]
+            stored = np.sort(row[row != 0])
             row[:] = 0
             row[rng.choice(n_samples, len(stored), replace=False)] = stored
     return Expression(None, numbered(len(genes)), expression.samples).with_values(values)

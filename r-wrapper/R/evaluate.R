@@ -3,7 +3,7 @@
 #' Genes are matched by name, and self-pairs are never scored. `netbenchmarkScores` gives
 #' NetBenchmark's AUPR20 and AUROC20.
 #'
-#' @inheritParams networkEdges
+#' @param network A matrix of scores, a data frame of edges, or the path of either.
 #' @param truth A data frame of regulator, target and any label (0 for a known non-edge), a matrix
 #'   with regulators in rows, or the path of either.
 #' @param directed Score ordered pairs. By default a symmetric network is scored on unordered ones.

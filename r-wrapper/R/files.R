@@ -4,7 +4,8 @@
 #' `readNetwork` reads a network file, a matrix or an edge table, and `readTruth` known edges.
 #' `writeNetwork` writes a file whole or not at all. `writeReport` writes an offline HTML page.
 #'
-#' @inheritParams networkEdges
+#' @param network A matrix of scores, or the path of a network file.
+#' @param top The edges to list; 1000 by default.
 #' @param path A file.
 #' @param genes.in `"rows"` or `"columns"`. By default rows, but the variables of an `.h5ad`.
 #' @param layer The layer, sheet or genome, where a file has several.

@@ -20,7 +20,7 @@
 #' @param assay.type The assay to use; by default `"logcounts"` if there is one, else the first.
 #' @param method `"consensus"` (default), `"mcp"`, `"ensemble"`, `"cmi"`, `"mi"`, `"clr"`,
 #'   `"aracne"` or `"mrnet"`.
-#' @param regulators Gene names. The network is then regulators by genes.
+#' @param regulators Gene names, or a file of them. The network is then regulators by genes.
 #' @param subset.row The genes to keep, once counts have been normalised over all genes.
 #' @param normalize `"auto"` (default) scales counts for depth and takes `log1p`; `"always"` or
 #'   `"never"` skips the guess.
@@ -68,16 +68,21 @@ inferEdges <- function(x, ..., top = NULL, top.per.regulator = NULL, min.weight 
 }
 
 #' @rdname inferNetwork
-#' @param groupby A label for each sample, or the name of a column of the samples' annotation.
+#' @param groupby A label for each sample, matched by name if it has names; or the name of a
+#'   column of the samples' annotation.
 #' @export
 inferByGroup <- function(x, groupby, ...) {
   if (!.isPath(x) && .isPath(groupby)) {
     labels <- if (isS4(x) && !methods::is(x, "Matrix")) x[[groupby]]
     if (is.null(labels)) .fail("`groupby`: the samples have no annotation '", groupby, "'")
-    groupby <- labels
+    groupby <- unname(labels)
   }
-  if (!.isPath(groupby)) groupby <- I(ifelse(is.na(groupby), "", as.character(groupby)))
-  .python("infer_by_group", c(.withInference(list(x = x, ...)), list(groupby = unname(groupby))))
+  if (!is.null(names(groupby))) {
+    groupby <- as.list(stats::setNames(.asText(groupby), names(groupby)))
+  } else if (!.isPath(groupby)) {
+    groupby <- I(.asText(groupby))
+  }
+  .python("infer_by_group", c(.withInference(list(x = x, ...)), list(groupby = groupby)))
 }
 
 #' @rdname inferNetwork

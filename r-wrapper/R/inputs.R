@@ -13,11 +13,35 @@
   if (is.null(names)) as.character(seq_len(dim(x)[axis])) else names
 }
 
+.asText <- function(column) {
+  text <- if (is.double(column)) sprintf("%.15g", column) else as.character(column)
+  enc2utf8(ifelse(is.na(column), "", text))
+}
+
+.asTable <- function(frame) {
+  .tagged("frame", columns = lapply(frame, function(column) I(.asText(column))))
+}
+
+# Gives the genes' other identifiers, which regulators may match.
+.geneAnnotations <- function(x) {
+  columns <- if (methods::is(x, "SummarizedExperiment")) {
+    SummarizedExperiment::rowData(x)
+  } else if (methods::is(x, "ExpressionSet")) {
+    Biobase::fData(x)
+  }
+  isText <- function(column) is.character(column) || is.factor(column)
+  lapply(Filter(isText, as.list(columns)), function(column) I(.asText(column)))
+}
+
 .frameAsMatrix <- function(x) {
   x <- as.data.frame(x)
   names <- NULL
-  if (ncol(x) > 1 && .row_names_info(x) < 0 && (is.character(x[[1]]) || is.factor(x[[1]]))) {
-    names <- as.character(x[[1]]) # A tibble has no row names.
+  holdsNames <- function() {
+    is.character(x[[1]]) || is.factor(x[[1]]) ||
+      grepl("^(gene.?id|entrez.*|id|gene)$", names(x)[1], ignore.case = TRUE)
+  }
+  if (ncol(x) > 1 && is.integer(attr(x, "row.names")) && holdsNames()) {
+    names <- .asText(x[[1]]) # A tibble has no row names.
     x <- x[-1]
   }
   numeric <- vapply(x, function(column) is.numeric(column) || is.logical(column), logical(1))
@@ -72,6 +96,10 @@
   if (is.null(chosen)) {
     return(NULL)
   }
+  if (is.data.frame(chosen) && ncol(chosen) == 1) chosen <- chosen[[1]]
+  if (.isPath(chosen) && !chosen %in% genes && utils::file_test("-f", chosen)) {
+    return(.path(chosen))
+  }
   if (is.character(chosen) || is.factor(chosen)) {
     return(.names(as.character(chosen)))
   }
@@ -90,16 +118,21 @@
     if (!is.null(arguments[["assay.type"]])) arguments$layer <- arguments[["assay.type"]]
     arguments$data <- .path(x)
   } else {
+    annotations <- .geneAnnotations(x)
     x <- .numericMatrix(.assay(x, arguments[["assay.type"]]), "the expression")
     if (!is.null(arguments[["genes.in"]])) {
       if (!isTRUE(arguments$genes.in %in% c("rows", "columns"))) {
         .fail("`genes.in` must be \"rows\" or \"columns\"")
       }
-      if (arguments$genes.in == "columns") x <- Matrix::t(x)
+      if (arguments$genes.in == "columns") {
+        x <- Matrix::t(x)
+        annotations <- list()
+      }
       arguments$genes.in <- NULL
     }
     arguments$data <- .tagged("expression",
-      values = .asValues(x), genes = .names(.axisNames(x, 1)), samples = .names(.axisNames(x, 2))
+      values = .asValues(x), genes = .names(.axisNames(x, 1)), samples = .names(.axisNames(x, 2)),
+      annotations = annotations
     )
     genes <- make.unique(.axisNames(x, 1), sep = "-")
   }
@@ -117,6 +150,9 @@
 .asNetwork <- function(network, dtype = "float32") {
   if (.isPath(network)) {
     return(.path(network))
+  }
+  if (is.data.frame(network) && ncol(network) > 1 && !is.numeric(network[[2]])) {
+    return(.asTable(network))
   }
   details <- .details(network)
   network <- as.matrix(.numericMatrix(network, "a network"))
@@ -141,12 +177,11 @@
     return(.path(truth))
   }
   if (is.matrix(truth) && is.character(truth)) truth <- as.data.frame(truth)
-  if (is.data.frame(truth) && (ncol(truth) <= 4 || !all(vapply(truth, is.numeric, logical(1))))) {
-    columns <- lapply(truth, function(column) {
-      text <- if (is.double(column)) sprintf("%.15g", column) else as.character(column)
-      I(enc2utf8(ifelse(is.na(column), "", text)))
-    })
-    return(.tagged("frame", columns = columns))
+  if (is.data.frame(truth)) {
+    isWide <- ncol(truth) > 4 || is.character(attr(truth, "row.names"))
+    if (!isWide || !all(vapply(truth, is.numeric, logical(1)))) {
+      return(.asTable(truth))
+    }
   }
   truth <- as.matrix(.numericMatrix(truth, "the truth"))
   rows <- if (is.null(rownames(truth))) .axisNames(truth, 2) else rownames(truth)

@@ -76,6 +76,7 @@ mrnetScores <- function(mi, ...) {
 #'
 #' @inheritParams mcpScores
 #' @inheritParams inferNetwork
+#' @param mi A matrix of weights, as for [mcpScores()].
 #' @param known Known edges, in any form that [evaluateNetwork()] takes as truth.
 #' @param path.length,step The longest path and the grid's step; 4 and 0.1 by default.
 #' @param pairs Which pairs are negatives; see [evaluateNetwork()].

@@ -28,7 +28,7 @@ cmiNetwork(
 \item{sweep}{\code{"stable"} (default) doesn't depend on the order of the genes; \code{"sequential"}
 reproduces the original.}
 
-\item{regulators}{Gene names. The network is then regulators by genes.}
+\item{regulators}{Gene names, or a file of them. The network is then regulators by genes.}
 
 \item{max.tests}{Refuse an order above 1 that needs more tests; 2e11 by default.}
 

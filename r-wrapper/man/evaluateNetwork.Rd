@@ -20,6 +20,8 @@ evaluateNetwork(
 netbenchmarkScores(network, truth, top.percent = NULL)
 }
 \arguments{
+\item{network}{A matrix of scores, a data frame of edges, or the path of either.}
+
 \item{truth}{A data frame of regulator, target and any label (0 for a known non-edge), a matrix
 with regulators in rows, or the path of either.}
 

@@ -30,6 +30,8 @@ mcpFamily(
 )
 }
 \arguments{
+\item{mi}{A matrix of weights, as for \code{\link[=mcpScores]{mcpScores()}}.}
+
 \item{known}{Known edges, in any form that \code{\link[=evaluateNetwork]{evaluateNetwork()}} takes as truth.}
 
 \item{stouffer}{Whether to apply \code{stoufferScores} to the ensemble; not by default.}

@@ -53,7 +53,7 @@ dryRun(x, ...)
 \item{method}{\code{"consensus"} (default), \code{"mcp"}, \code{"ensemble"}, \code{"cmi"}, \code{"mi"}, \code{"clr"},
 \code{"aracne"} or \code{"mrnet"}.}
 
-\item{regulators}{Gene names. The network is then regulators by genes.}
+\item{regulators}{Gene names, or a file of them. The network is then regulators by genes.}
 
 \item{subset.row}{The genes to keep, once counts have been normalised over all genes.}
 
@@ -92,7 +92,8 @@ arguments of \code{inferNetwork}.}
 
 \item{min.weight}{Keep scores of at least this.}
 
-\item{groupby}{A label for each sample, or the name of a column of the samples' annotation.}
+\item{groupby}{A label for each sample, matched by name if it has names; or the name of a
+column of the samples' annotation.}
 }
 \value{
 \code{inferNetwork}: a named numeric matrix of regulators by targets. Its attribute \code{pymcp}

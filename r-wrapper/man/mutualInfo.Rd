@@ -23,7 +23,7 @@ mutualInfo(
 \item{estimator}{\code{"adaptive"} (default) or \code{"bspline"}, in bits; \code{"pearson"} or \code{"spearman"},
 as Gaussian mutual information in nats.}
 
-\item{regulators}{Gene names. The network is then regulators by genes.}
+\item{regulators}{Gene names, or a file of them. The network is then regulators by genes.}
 
 \item{bins, spline.order}{For B-splines; 10 and 3 by default.}
 

@@ -44,13 +44,15 @@ writeReport(network, path, truth = NULL, top = NULL)
 
 \item{minus.one}{What the label -1 means beside 0: \code{"unknown"} or \code{"edge"}.}
 
+\item{network}{A matrix of scores, or the path of a network file.}
+
 \item{format}{By default the suffix decides: \code{.h5} is the whole network, \code{.tsv}, \code{.csv} and
 \code{.xlsx} are edge tables, \code{.graphml} and \code{.sif} graphs. Others are \code{"matrix"}, \code{"relations"},
 \code{"pyscenic"}, \code{"decoupler"}, \code{"viper"}, \code{"dream"} and \code{"beeline"}.}
 
 \item{...}{The choice of edges, as in \code{\link[=networkEdges]{networkEdges()}}.}
 
-\item{top}{Keep this many edges.}
+\item{top}{The edges to list; 1000 by default.}
 }
 \value{
 \code{readExpression}: a matrix of genes by samples, sparse if the file is. \code{readNetwork}: a

@@ -91,6 +91,10 @@ def test_groups_cannot_name_files_elsewhere(cli, data):
     pd.Series(["../up", "b"] * 45, data.index).to_csv("groups.csv")
     cli("infer data.tsv --groupby groups.csv -o net.h5")
     assert cli("diff net...%2Fup.h5 net.b.h5").out.startswith("source\ttarget\tonly_in")
+    os.rename("data.tsv", "data.b.tsv")
+    assert (
+        "is an input too" in cli("infer data.b.tsv --groupby groups.csv -o data.tsv", status=1).err
+    )
 
 
 def test_simulate_and_benchmark(cli):
@@ -150,6 +154,7 @@ def test_dry_run_states_the_cost_and_stops(cli):
         ),
         ("infer data.tsv -o a.h5 --top 0", "--top must be a whole number of at least 1"),
         ("infer data.tsv -o a.h5 --memory 1M", "but --memory is 1 MB"),
+        ("infer data.tsv --groupby nothing --dry-run", "no file or sample annotation"),
         ("infer data.tsv -o a.h5 --relations r.tsv", "keeps every pair"),
         ("infer data.tsv -o a.h5 --checkpoint data.tsv", "can't write the checkpoint"),
         ("infer data.tsv -o a.h5 --groupby nothing", "no file or sample annotation 'nothing'"),

@@ -103,3 +103,20 @@ def test_another_librarys_launcher_is_an_error(folder):
     run = subprocess.run(command, env=as_by_open_mpi, capture_output=True, text=True)
     assert run.returncode == 1
     assert "doesn't match mpi4py's library" in run.stderr
+
+
+def test_other_ranks_stop_in_the_middle_of_a_stage():
+    code = """
+import time
+from mpi4py import MPI
+from pymcp.execution.runner import running
+with running({"comm": MPI.COMM_WORLD, "threads": 1}) as runner:
+    runner.collect("Endless", [0.01, -1] * 100_000, time.sleep)
+"""
+    assert "rank 1: ValueError" in mpiexec(2, "-c", code).stderr
+
+
+def test_independent_copies_may_say_so(cli, monkeypatch):
+    monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "4")
+    assert "--no-mpi" in cli("infer data.tsv", status=1).err
+    assert cli("infer data.tsv --no-mpi").out

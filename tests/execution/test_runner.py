@@ -133,3 +133,9 @@ def test_scheduler_limits_and_sizes(monkeypatch):
         1024,
         4e9,
     ]
+
+
+def test_many_cores_and_little_memory(data, monkeypatch):
+    monkeypatch.setattr(machine, "allowed_cores", lambda: set(range(256)))
+    monkeypatch.setattr(machine, "core_quota", lambda: 256)
+    assert pymcp.dry_run(data, memory="8G").memory < 8e9

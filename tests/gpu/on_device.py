@@ -9,7 +9,7 @@ from scipy import sparse
 
 import pymcp
 from pymcp.cli.main import main
-from pymcp.gpu import adaptive, max_min, partial, products
+from pymcp.gpu import adaptive, bspline, max_min, partial, products
 from pymcp.gpu.runtime import Gpu
 from pymcp.scores import capacity
 
@@ -36,6 +36,8 @@ def memory(request, monkeypatch):
             monkeypatch.setattr(module, "_UPLOAD", N_GENES * (N_GENES // 2))
     for module in (max_min, partial):
         monkeypatch.setattr(module, "PANEL", N_GENES // 2)
+    for module in (adaptive, bspline):
+        monkeypatch.setattr(module, "SIDE", N_GENES // 2 + 1)
     monkeypatch.setattr(products.ProductTiles, "shape", (N_GENES // 2 + 1,) * 2)
 
 
@@ -44,7 +46,7 @@ def both(function, *arguments, **options):
 
 
 @pytest.mark.parametrize("regulators", [None, ["G2", "G7"]])
-def test_adaptive_mi_is_exactly_equal(data, regulators):
+def test_adaptive_mi_is_exactly_equal(data, regulators, memory):
     np.testing.assert_array_equal(*both(pymcp.mutual_info, data, regulators=regulators))
 
 

@@ -134,3 +134,16 @@ def test_writing_keeps_links_and_permissions(network, tmp_path):
     network.write(tmp_path / "link.csv", top=1)
     assert (tmp_path / "real").read_text().startswith("source,target")
     assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_file_of_top_edges_is_not_mistaken_for_the_whole(data, simulation, tmp_path):
+    halves = [pymcp.infer(half, method="mi") for half in (data[:45], data[45:])]
+    for name, half in zip("ab", halves, strict=True):
+        half.write(tmp_path / f"{name}.h5", top=30)
+    assert pymcp.differential_edges(tmp_path / "a.h5", tmp_path / "b.h5")["z"].isna().all()
+    with pytest.raises(pymcp.InputError, match="only its top edges"):
+        pymcp.clr(tmp_path / "a.h5")
+    whole, table = (
+        pymcp.evaluate(each, simulation.truth) for each in (halves[0], halves[0].edges())
+    )
+    assert table.auprc == whole.auprc

@@ -1,5 +1,6 @@
 """Text as people really save it gives the clean file's result, or a message with the cause."""
 
+import bz2
 import gzip
 
 import numpy as np
@@ -39,6 +40,14 @@ FORMS = {
     "CRLF": TSV.replace("\n", "\r\n"),
     "CR": TSV.replace("\n", "\r"),
     "no last newline": TSV.rstrip(),
+    "bzip2": bz2.compress(TSV.encode()),
+    "numbered rows": CLEAN.reset_index().to_csv(),
+    "BED": CLEAN.reset_index()
+    .assign(c="chr1", start=5)[["c", "start", "gene", *SAMPLES]]
+    .rename(columns={"c": "#chr"})
+    .to_csv(index=False),
+    "summaries": CLEAN.assign(**{"Gene.start..bp.": 3, "GC%": 0.4, "Mean": 2}).to_csv()
+    + "Grand Total,1,1,1,1,1,1,1,1",
     "gzip": gzip.compress(TSV.encode()),
     "title": "Expression, in TPM\n\n" + CSV,
     "padded title": "My table,,,,,\n,,,,,\n" + CSV,
@@ -142,6 +151,11 @@ def test_numbers_as_names(saved, corner):
         (TSV[:-12], "missing .* gene 'α-Tub84B'"),
         (TSV.replace("10.75", "10\t75"), "line 4"),
         (CLEAN.assign(**{"": GENES}).to_csv(index=False), "don't look like gene names"),
+        (CLEAN.assign(s5="#DIV/0!").to_csv(), "'#DIV/0!' is not a number"),
+        (
+            annotated(note=["<5 x", "", "3> x", "", "", ""]).replace("<", '"').replace(">", '"'),
+            "quote opens",
+        ),
         (TSV.replace("Su(H)", ""), "row 5 of the table has no name"),
         (gzip.compress(TSV.encode())[:-20], "truncated"),
         (TSV.replace("α", "é").encode("latin-1"), "save it as UTF-8"),
@@ -167,6 +181,8 @@ def test_an_ambiguous_comma_is_settled_by_the_option(saved):
     path = saved("gene;a;b\nx;1,250;3\ny;7;12,500\n")
     assert pymcp.read_expression(path, decimal=",").by_gene[0, 0] == 1.25
     assert pymcp.read_expression(path, decimal=".").by_gene[0, 0] == 1250
+    with pytest.raises(pymcp.InputError, match="is not a number"):
+        pymcp.read_expression(saved(TSV), decimal=",")
 
 
 def test_repeated_names_are_made_unique_and_reported(saved, caplog):
@@ -184,6 +200,13 @@ def test_repeated_names_are_made_unique_and_reported(saved, caplog):
         "NA, 007, Su(H)\n",
         "NA 007 Su(H)\n",
         '"","x"\n"1","NA"\n"2","007"\n"3","Su(H)"\n',
+        "NA\nTF\n007\nSu(H)\n",
+        "My regulators\nsymbol\nNA\n007\nSu(H)\n",
+        "Gene\tTF\nnan\tNA\n1e3\t007\nnan\tSu(H)\n",
+        "gene,TF\nNA,TRUE\nnan,FALSE\n007,TRUE\nSu(H),TRUE\n",
+        "NA\tTF\n007\tTF\nSu(H)\tTF\n",
+        ",0\n0,NA\n1,007\n2,Su(H)\n",
+        '"x"\n"1" "NA"\n"2" "007"\n"3" "Su(H)"\n',
         "family;symbol\nbHLH;NA\nbZIP;007\nCSL;Su(H)\n",
         "NA\tsome note\n007\tanother\nSu(H)\ta third\n",
     ],
@@ -215,6 +238,12 @@ MATRIX = pd.DataFrame([[0, 1, 0], [0, 0, 1]], ["NA", "007"], ["NA", "007", "Su(H
         '"","from","to"\n"1","NA","007"\n"2","007","Su(H)"\n',
         '"from" "to"\n"1" "NA" "007"\n"2" "007" "Su(H)"\n',
         "NA\t007\t1\n007\tSu(H)\t-1\n",
+        "TF\ttarget\tinteraction\n" + EDGES,
+        "Target Gene,Transcription Factor\n007,NA\nSu(H),007\n",
+        "Gene\tTF\n007\tNA\nSu(H)\t007\n",
+        ",0,1\n0,NA,007\n1,007,Su(H)\n",
+        "TF;target;label\nNA;007;0,5\n007;Su(H);0,9\n",
+        MATRIX.to_csv(index_label="gene"),
         MATRIX.to_csv(),
         MATRIX.to_csv(sep="\t", index_label=False),
         MATRIX.assign(Alias="---").iloc[:, [3, 0, 1, 2]].to_csv(sep="\t", index_label="Id"),
@@ -254,3 +283,32 @@ def test_any_names_survive_a_matrix_file(tmp_path, names, file):
     pd.testing.assert_frame_equal(
         pymcp.read_network(tmp_path / file).to_frame(), network.to_frame()
     )
+
+
+@pytest.mark.parametrize("names", [["Gene1", "Gene2", "Gene3"], ["V1", "V2"], ["TF", "target"]])
+def test_genes_named_like_headings_still_make_a_matrix(saved, names):
+    matrix = pd.DataFrame(np.eye(len(names), k=1), names, names)
+    for corner in ("", "gene"):
+        found = pymcp.read_network(saved(matrix.to_csv(index_label=corner))).to_frame()
+        pd.testing.assert_frame_equal(found, matrix, check_dtype=False)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Regulator\tTarget\tpvalue\tMI\na\tb\t0.1\t0.5\n",
+        '"","regulatoryGene","targetGene","weight"\n"1","a","b",0.5\n',
+        "from;to;cor\na;b;0,5\n",
+    ],
+)
+def test_other_tools_edge_tables(saved, content):
+    edges = pymcp.read_network(saved(content), directed=True).edges()
+    assert edges.to_numpy().tolist() == [["a", "b", 0.5]]
+
+
+def test_annotation_in_a_frame_is_left_out(caplog):
+    frame = CLEAN.assign(Length=9)
+    frame.loc["__no_feature"] = 1
+    assert_clean(pymcp.read_expression(frame, genes_in="rows"))
+    assert "'Length'" in caplog.text
+    assert "'__no_feature'" in caplog.text

@@ -51,6 +51,8 @@ def test_storage_threads_and_order_do_not_matter(data, method):
     found = pymcp.infer(sparse.csr_matrix(data), method=method, threads=3, fdr=1)
     np.testing.assert_array_equal(found.scores, expected.scores)
     np.testing.assert_array_equal(found.fdr_curve, expected.fdr_curve)
+    reversed_samples = pymcp.infer(data[::-1], method="mi", fdr=1).fdr_curve
+    np.testing.assert_array_equal(reversed_samples, pymcp.infer(data, method="mi", fdr=1).fdr_curve)
     step = 1 if method == "mrnet" else -1  # It breaks ties by position, as minet does.
     backward = pymcp.infer(data.iloc[::-1, ::step], method=method).scores[::step, ::step]
     np.testing.assert_allclose(

@@ -9,6 +9,8 @@ test_that("Bioconductor's objects give the matrix's network", {
   expect_error(
     quietly(sce, assay.type = "tpm"), "`assay.type` must be one of 'counts', 'logcounts'"
   )
+  SummarizedExperiment::rowData(sce)$symbol <- paste0("X", 1:30)
+  expect_identical(rownames(quietly(sce, regulators = "X4")), "G4")
   sce$type <- factor(rep(c("x", "y"), 40))
   expect_named(inferByGroup(sce, "type", verbose = FALSE), c("x", "y"))
 })

@@ -63,3 +63,21 @@ test_that("errors use R's names and have no traceback", {
   expect_error(quietly(data.frame(a = 1:3, b = "x")), "column 'b' is not numeric")
   expect_error(quietly(tempfile()), "No such file")
 })
+
+test_that("tables as R users have them", {
+  expected <- quietly(expression[-2, ], regulators = "G7")
+  frame <- data.frame(gene = rownames(expression), Length = 1:30, expression, row.names = NULL)
+  writeLines("G7", file <- tempfile())
+  for (regulators in list(file, data.frame(tf = "G7"))) {
+    expect_warning(found <- quietly(frame[-2, ], regulators = regulators), "'Length'")
+    expect_identical(found, expected)
+  }
+  numbered <- data.frame(gene_id = 1e5 + 0:29, expression, row.names = NULL)
+  expect_identical(rownames(quietly(numbered))[1], "100000")
+  groups <- stats::setNames(rep(c("x", "y"), c(30, 50)), colnames(expression))
+  byGroup <- function(groups) inferByGroup(expression, groups, method = "mi", verbose = FALSE)
+  expect_identical(byGroup(rev(groups)), byGroup(unname(groups)))
+  network <- quietly(expression, method = "mi")
+  expect_warning(result <- evaluateNetwork(networkEdges(network), simulated$truth, FALSE), "some")
+  expect_equal(result$auprc, evaluateNetwork(network, simulated$truth)$auprc)
+})
