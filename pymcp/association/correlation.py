@@ -12,7 +12,7 @@ from pymcp.data.expression import Expression
 from pymcp.execution.runner import Runner
 
 LARGEST_SQUARE = 0.999999  # minet's cap on r², which keeps duplicates finite.
-_SAMPLES_AT_ONCE, _TILE = 4096, (512, 1024)
+_SAMPLES_AT_ONCE, _TILE = 4096, (384, 1536)
 
 
 def gaussian_mi(squares: NDArray[Any]) -> NDArray[np.float64]:

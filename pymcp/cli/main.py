@@ -1,5 +1,6 @@
 """Running a command, and turning whatever stops it into one line and an exit status."""
 
+import gc
 import logging
 import os
 import re
@@ -95,6 +96,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run() -> NoReturn:
     """Start the program."""
+    gc.set_threshold(100_000)  # Importing makes many objects, and no garbage.
     status = main()
     if "mpi4py" in sys.modules and status != 130:
         sys.exit(status)  # MPI must shut down in order.

@@ -92,7 +92,12 @@ class Expression:
         """Count each gene's non-zero samples."""
         if self.is_sparse:
             return np.diff(self.by_gene.indptr).astype(np.int64)
-        return np.array([np.count_nonzero(gene != 0) for gene in self.by_gene], np.int64)
+        counts = np.full(self.n_genes, self.n_samples, np.int64)
+        for genes in self.gene_bands():
+            is_zero = self.by_gene[genes] == 0
+            if is_zero.any():
+                counts[genes] -= is_zero.sum(axis=1, dtype=np.int32)
+        return counts
 
     def ranges(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Give each gene's lowest and highest value."""
@@ -109,15 +114,15 @@ class Expression:
         rows = self.by_gene[genes]
         return np.array(rows.toarray() if self.is_sparse else rows, np.float64)
 
-    def packed(self, genes: slice) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    def packed(self, genes: slice) -> tuple[NDArray[np.float64], NDArray[np.uint32]]:
         """Give some genes' values and the sample of each, leaving out zeros where that saves."""
         if not self.is_sparse:
             values = self.dense(genes)
-            return values, np.tile(np.arange(self.n_samples), (len(values), 1))
+            return values, np.tile(np.arange(self.n_samples, dtype=np.uint32), (len(values), 1))
         bounds = self.by_gene.indptr[genes.start : genes.stop + 1]
         lengths = np.diff(bounds)
         filled = np.arange(max(lengths.max(), 1)) < lengths[:, None]
-        values, samples = np.zeros(filled.shape), np.zeros(filled.shape, np.int64)
+        values, samples = np.zeros(filled.shape), np.zeros(filled.shape, np.uint32)
         values[filled] = self.by_gene.data[bounds[0] : bounds[-1]]
         samples[filled] = self.by_gene.indices[bounds[0] : bounds[-1]]
         return values, samples

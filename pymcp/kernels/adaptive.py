@@ -19,6 +19,7 @@ from pymcp.kernels.partners import LANES, Panel, Trees
 from pymcp.kernels.ranks import Ranking
 from pymcp.kernels.simd import (
     convert,
+    extract,
     from_bits,
     gather,
     load,
@@ -121,17 +122,15 @@ def _sum_cells(ranking: Ranking, trees: Trees, panel: Panel, x: int) -> None:
         while deep:
             partner = lane + lowest_bit(deep)
             deep &= deep - 1
-            count = np.int64(table[x_bin + 1, y_bin + 1, partner]) - np.int64(
-                table[x_bin + 1, y_bin, partner]
+            y_low = np.int64(panel.edges[y_bin, partner])
+            y_high = np.int64(panel.edges[y_bin + 1, partner])
+            cell = (
+                np.int64(extract(counts, partner - lane)),
+                edges[x_bin],
+                edges[x_bin + 1],
+                y_low,
+                y_high,
             )
-            count -= np.int64(table[x_bin, y_bin + 1, partner]) - np.int64(
-                table[x_bin, y_bin, partner]
-            )
-            y_low, y_high = (
-                np.int64(panel.edges[y_bin, partner]),
-                np.int64(panel.edges[y_bin + 1, partner]),
-            )
-            cell = count, edges[x_bin], edges[x_bin + 1], y_low, y_high
             panel.sums[partner] += finish_cell(ranking, trees.log2, panel, x, partner, cell)
 
 

@@ -9,14 +9,13 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.core.registry import cpu_target
 from numpy.typing import NDArray
 
 from pymcp.kernels.compiler import helper, kernel
-from pymcp.kernels.simd import convert, load, multiply_add, select, splat, store, view
+from pymcp.kernels.simd import HAS_AVX512, convert, load, multiply_add, select, splat, store, view
 
 # Three sums and a row of the panel must fit in the registers.
-LANES = 64 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 32
+LANES = 64 if HAS_AVX512 else 32
 AT_ONCE = 3  # Weights are stored, and summed, in threes.
 MOST_PER_SUM = 512  # Single precision holds for this many terms; double takes over from there.
 EMPTY = 1e-12  # A bin with no more weight than this adds nothing.
@@ -59,7 +58,7 @@ def record_splines(
     splines: Splines,
     first_gene: int,
     values: NDArray[np.float64],
-    samples: NDArray[np.int64],
+    samples: NDArray[np.uint32],
     ranges: NDArray[np.float64],
     basis: NDArray[np.float64],
 ) -> None:

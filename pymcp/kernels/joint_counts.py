@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from pymcp.kernels.compiler import helper
 from pymcp.kernels.ranks import Ranking, entry_of, zero_count
-from pymcp.kernels.simd import convert, load, select, splat, store, view
+from pymcp.kernels.simd import convert, load, majority, select, splat, store, view
 
 PARTNERS = 32
 BINS_PER_PLANE = 16  # A plane holds 64 bytes a sample: two bins of each partner in each bit.
-_MOST_PER_COUNT = 248  # Counters have eight bits.
+_MOST_PER_COUNT = 240  # Counters have eight bits.
 
 
 @helper
@@ -36,9 +36,8 @@ def spread_bins(bins: NDArray[np.uint8], planes: NDArray[np.uint8]) -> None:
 
 @helper
 def _add_three(digit: Any, a: Any, b: Any) -> Any:
-    """Give the sum and carry. The next addition waits on ``digit``, so it is used last."""
-    differ = a ^ b
-    return differ ^ digit, ((digit ^ a) & differ) ^ a
+    """Give the sum and the carry."""
+    return a ^ b ^ digit, majority(a, b, digit)
 
 
 @helper
@@ -59,26 +58,40 @@ def _add_two_samples(digit: Any, plane: Any, samples: Any, entry: int) -> Any:
 
 
 @helper
+def _add_eight_samples(b0: Any, b1: Any, b2: Any, plane: Any, samples: Any, entry: int) -> Any:
+    """Give the three lowest digits, and the carry out of them."""
+    b0, twos = _add_two_samples(b0, plane, samples, entry)
+    b0, more = _add_two_samples(b0, plane, samples, entry + 2)
+    b1, fours = _add_three(b1, twos, more)
+    b0, twos = _add_two_samples(b0, plane, samples, entry + 4)
+    b0, more = _add_two_samples(b0, plane, samples, entry + 6)
+    b1, more = _add_three(b1, twos, more)
+    b2, eights = _add_three(b2, fours, more)
+    return b0, b1, b2, eights
+
+
+@helper
 def _count_bits(plane: Any, samples: Any, start: int, stop: int) -> Any:
     """Count each of a plane's 512 bits over some samples: eight vectors of 64 byte counts."""
     b0 = b1 = b2 = b3 = b4 = b5 = b6 = b7 = splat(np.uint64(0), 8)
-    whole = start + ((stop - start) & 7)
-    for entry in range(start, whole):
+    # The odd samples come first, while no carry can reach the higher digits.
+    entry = start
+    while (stop - entry) & 7:
         carry = _sample_bits(plane, samples, entry)
         b0, carry = b0 ^ carry, b0 & carry
         b1, b2 = b1 ^ carry, b2 ^ (b1 & carry)
-    for entry in range(whole, stop, 8):
-        b0, twos = _add_two_samples(b0, plane, samples, entry)
-        b0, more = _add_two_samples(b0, plane, samples, entry + 2)
-        b1, fours = _add_three(b1, twos, more)
-        b0, twos = _add_two_samples(b0, plane, samples, entry + 4)
-        b0, more = _add_two_samples(b0, plane, samples, entry + 6)
-        b1, more = _add_three(b1, twos, more)
-        b2, carry = _add_three(b2, fours, more)
-        b3, carry = b3 ^ carry, b3 & carry
+        entry += 1
+    if (stop - entry) & 8:
+        b0, b1, b2, b3 = _add_eight_samples(b0, b1, b2, plane, samples, entry)
+        entry += 8
+    while entry < stop:
+        b0, b1, b2, eights = _add_eight_samples(b0, b1, b2, plane, samples, entry)
+        b0, b1, b2, more = _add_eight_samples(b0, b1, b2, plane, samples, entry + 8)
+        b3, carry = _add_three(b3, eights, more)
         b4, carry = b4 ^ carry, b4 & carry
         b5, carry = b5 ^ carry, b5 & carry
         b6, b7 = b6 ^ carry, b7 ^ (b6 & carry)
+        entry += 16
     # Transposing each 8 × 8 block of bits turns eight binary digits into eight whole counts.
     b0, b4 = _swap_bits(b0, b4, 4, 0x0F0F0F0F0F0F0F0F)
     b1, b5 = _swap_bits(b1, b5, 4, 0x0F0F0F0F0F0F0F0F)

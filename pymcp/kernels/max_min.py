@@ -11,7 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.kernels.compiler import helper, kernel
-from pymcp.kernels.simd import load, lowest_bit, maximum, minimum, prefetch, splat, store, to_bits
+from pymcp.kernels.simd import (
+    extract,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    prefetch,
+    splat,
+    store,
+    to_bits,
+)
 
 PANEL = 32
 STEPS_PER_CHECK = 8
@@ -38,15 +48,14 @@ def sort_heads(weights: NDArray[np.float32]) -> NDArray[np.uint64]:
 
 
 @helper
-def _scan_rest(row: Any, panel: Any, ceiling: float, bounds: Any, best: Any, spare: Any) -> Any:
+def _scan_rest(row: Any, panel: Any, ceiling: float, bounds: Any, best: Any) -> Any:
     """Go on through the unsorted rest of a row, whose weights are at most ``ceiling``."""
     whole = len(row) - len(row) % PANEL
     for start in range(0, whole, PANEL):
         if start % 1024 == 0:
-            store(spare, 0, best)
             floor, still_open = np.float32(np.inf), to_bits(best < bounds)
             for lane in range(PANEL):
-                floor = min(floor, spare[lane]) if still_open >> lane & 1 else floor
+                floor = min(floor, extract(best, lane)) if still_open >> lane & 1 else floor
         weights = load(row, start, PANEL)
         useful = to_bits((weights > floor) & (weights <= ceiling))
         while useful:
@@ -98,7 +107,7 @@ def max_min_panel(
                 break
         else:
             if width < 2 * len(panel):
-                best = _scan_rest(weights[walker], panel, weight, bounds, best, out[walker])
+                best = _scan_rest(weights[walker], panel, weight, bounds, best)
                 most_scans -= 1
         store(out, walker * PANEL, best)
         if most_scans == 0:

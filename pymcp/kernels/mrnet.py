@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.kernels.compiler import kernel
-from pymcp.kernels.simd import convert, load, lowest_bit, maximum, splat, store, to_bits
+from pymcp.kernels.simd import convert, extract, load, lowest_bit, maximum, splat, store, to_bits
 
 LANES = 16
 
@@ -18,10 +18,10 @@ def mrnet_rows(
 ) -> None:
     """Score the candidates (columns) of each target (row) in the order of their picking.
 
-    ``relevances``, which is used up, and the three rows of ``scratch`` are padded with zeros to
+    ``relevances``, which is used up, and the two rows of ``scratch`` are padded with zeros to
     whole vectors. ``between`` holds the weights among the candidates.
     """
-    redundancy, merit, lanes = scratch[0], scratch[1], scratch[2]
+    redundancy, merit = scratch[0], scratch[1]
     n_candidates, width = len(between), relevances.shape[1]
     whole = n_candidates - n_candidates % LANES
     for target, relevance in enumerate(relevances):
@@ -34,10 +34,9 @@ def mrnet_rows(
                 merits = load(relevance, start, LANES) * scale - load(redundancy, start, LANES)
                 store(merit, start, merits)
                 tops = maximum(tops, merits)
-            store(lanes, 0, tops)
             top = 0.0
             for lane in range(LANES):
-                top = max(top, lanes[lane])
+                top = max(top, extract(tops, lane))
             if top <= 0:
                 break
             pick = 0

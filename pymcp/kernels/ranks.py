@@ -26,7 +26,7 @@ def record_ranks(
     ranking: Ranking,
     first_gene: int,
     values: NDArray[np.float64],
-    samples: NDArray[np.int64],
+    samples: NDArray[np.uint32],
     ascending: NDArray[np.int64],
 ) -> None:
     """Enter neighbouring genes, given the order of their values. Zeros may be left out."""

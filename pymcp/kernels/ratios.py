@@ -11,7 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.kernels.compiler import helper, kernel
-from pymcp.kernels.simd import convert, gather, load, maximum, minimum, select, splat, store, view
+from pymcp.kernels.simd import (
+    convert,
+    extract,
+    gather,
+    load,
+    maximum,
+    minimum,
+    select,
+    splat,
+    store,
+    view,
+)
 
 LANES = 16
 _LARGEST = float(np.finfo(np.float32).max)
@@ -70,7 +81,6 @@ def sum_ratios(
     stacks: NDArray[np.float32],
     grid: NDArray[np.float64],
     fallbacks: NDArray[np.float64],
-    lanes: NDArray[np.float64],
     out: NDArray[np.float64],
 ) -> None:
     """Add to ``out[row, point]`` the sum of that stack's scores, and of their squares."""
@@ -82,10 +92,9 @@ def sum_ratios(
                     _ratios(stacks[row], start, grid[point], fallbacks[point]), np.float64
                 )
                 sums, squares = sums + ratios, squares + ratios * ratios
-            store(lanes, 0, sums)
-            store(lanes, LANES, squares)
-            for lane in range(2 * LANES):
-                out[row, point, lane // LANES] += lanes[lane]
+            for lane in range(LANES):
+                out[row, point, 0] += extract(sums, lane)
+                out[row, point, 1] += extract(squares, lane)
 
 
 @helper

@@ -13,7 +13,10 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+HAS_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
 
 _INDEX = ir.IntType(32)
 _literal_intrinsic: Any = intrinsic(prefer_literal=True)
@@ -197,6 +200,16 @@ def splat(typing: Any, value: Any, lanes: Any) -> Any:
 
 
 @_intrinsic
+def extract(typing: Any, vector: Any, lane: Any) -> Any:
+    """Give one lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.extract_element(*arguments)
+
+    return vector.dtype(vector, types.int64), emit
+
+
+@_intrinsic
 def convert(typing: Any, vector: Any, dtype: Any) -> Any:
     """Convert each lane to another type. Integers must be below 2³¹ to become floats."""
     result = Vector(dtype.dtype, vector.lanes)
@@ -306,3 +319,20 @@ def multiply_add(typing: Any, vector: Any, factor: Any, addend: Any) -> Any:
         return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
 
     return vector(vector, factor, addend), emit
+
+
+@_intrinsic
+def majority(typing: Any, first: Any, second: Any, third: Any) -> Any:
+    """Give the bits that at least two of three vectors of eight 64-bit lanes have."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        a, b, c = arguments
+        if not HAS_AVX512:
+            return builder.xor(builder.and_(builder.xor(a, b), builder.xor(a, c)), a)
+        # One instruction does this, which LLVM doesn't find by itself.
+        kind = ir.FunctionType(a.type, [a.type] * 3 + [_INDEX])
+        name = "llvm.x86.avx512.pternlog.q.512"
+        function = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(function, [a, b, c, _INDEX(0b11101000)])
+
+    return first(first, second, third), emit

@@ -32,7 +32,7 @@ def mrnet(mi: Any, **resources: Unpack[Resources]) -> Network:
             relevances = aligned_zeros((len(given), width), np.float64)
             relevances[:, :n_sources] = given
             block = np.zeros(given.shape, np.float32)
-            mrnet_rows(relevances, between, aligned_zeros((3, width), np.float64), block)
+            mrnet_rows(relevances, between, aligned_zeros((2, width), np.float64), block)
             return panels.turned(block.T)
 
         runner.fill("MRNET", scores, panels.tiles, compute)

@@ -120,7 +120,7 @@ class GridSearch:
             def compute(tile: Tile) -> NDArray[np.float64]:
                 stacks = stack([layer.swapaxes(0, axis)[tile.rows] for layer in self.layers])
                 sums = np.zeros((len(stacks), len(self.grid), 2))
-                sum_ratios(stacks, self.grid, self.fallbacks, np.empty(2 * LANES), sums)
+                sum_ratios(stacks, self.grid, self.fallbacks, sums)
                 return sums.reshape(len(stacks), -1)
 
             tiles = [Tile(lines, slice(None)) for lines in bands((n_lines, length), 1 << 16)]
