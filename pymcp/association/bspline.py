@@ -9,7 +9,7 @@ from pymcp.execution.runner import Runner
 from pymcp.kernels.bspline import AT_ONCE, LANES, Splines, bspline_tile, record_splines
 from pymcp.kernels.scratch import aligned_zeros
 
-_TILE = 192, 512  # Whole panels on any processor, so that a checkpoint fits them all.
+_TILE = 128, 512  # Whole panels on any processor, so that a checkpoint fits them all.
 
 
 def spline_weights(expression: Expression, bins: int, order: int, runner: Runner) -> Splines:
@@ -48,12 +48,12 @@ def bspline_mi(
 
     def compute(partners: Genes, genes: slice) -> Matrix:
         slab = aligned_zeros((expression.n_samples, LANES), np.float32)
-        joint = aligned_zeros((bins + AT_ONCE, LANES), np.float64)
+        joint = aligned_zeros((bins + AT_ONCE, LANES), np.float32)
         n_panels = -(-len(partners) // LANES)
         blocks = aligned_zeros((n_panels, genes.stop - genes.start, LANES), np.float32)
         for index, block in enumerate(blocks):
             panel = partners[index * LANES : (index + 1) * LANES]
-            totals = np.zeros((bins, LANES))
+            totals = np.zeros((bins, LANES), np.float32)
             totals[:, : len(panel)] = splines.totals[panel].T
             bspline_tile(splines, panel, totals, genes.start, slab, joint, block)
         return np.maximum(np.hstack(list(blocks)).T[: len(partners)], 0)

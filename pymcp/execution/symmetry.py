@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.data.bands import split
+from pymcp.data.bands import is_on_disk, split
 from pymcp.data.tiles import Tile, grid
 from pymcp.execution.runner import Runner
 
@@ -13,7 +13,9 @@ _CACHED = 128  # The side of a block that, with its mirror image, stays in the c
 
 
 def _tiles(matrix: NDArray[Any]) -> list[Tile]:
-    return grid(matrix.shape, 512, 1024, lower=True)
+    # On disk, a row of a tile should be several pages long.
+    side = 2048 if is_on_disk(matrix) else 512
+    return grid(matrix.shape, side, max(side, 1024), lower=True)
 
 
 def mirror_lower(matrix: NDArray[Any], runner: Runner) -> None:

@@ -17,7 +17,7 @@ from pymcp.kernels.simd import HAS_AVX512, convert, load, multiply_add, select, 
 # Three sums and a row of the panel must fit in the registers.
 LANES = 64 if HAS_AVX512 else 32
 AT_ONCE = 3  # Weights are stored, and summed, in threes.
-MOST_PER_SUM = 512  # Single precision holds for this many terms; double takes over from there.
+MOST_PER_SUM = 512  # Summing in two steps keeps single precision good for any number of samples.
 EMPTY = 1e-12  # A bin with no more weight than this adds nothing.
 
 
@@ -129,14 +129,14 @@ def _fill_slab(splines: Splines, partners: Any, partner_bin: int, slab: Any) -> 
 
 @helper
 def _add_to(joint: Any, row: int, sums: Any) -> None:
-    store(joint, row * LANES, load(joint, row * LANES, LANES) + convert(sums, np.float64))
+    store(joint, row * LANES, load(joint, row * LANES, LANES) + sums)
 
 
 @helper
 def _sum_jointly(splines: Splines, gene: int, slab: Any, joint: Any) -> None:
     """Set ``joint`` to the gene's bins × the partners, over the gene's non-zero samples."""
     for row in range(len(joint)):
-        store(joint, row * LANES, splat(0.0, LANES))
+        store(joint, row * LANES, splat(np.float32(0), LANES))
     bounds, weights = splines.bounds[gene], splines.weights
     for group in range(len(bounds) - 1):
         for index in range(0, weights.shape[1], AT_ONCE):
@@ -157,10 +157,10 @@ def _sum_jointly(splines: Splines, gene: int, slab: Any, joint: Any) -> None:
 def bspline_tile(
     splines: Splines,
     partners: NDArray[np.int64],
-    partner_totals: NDArray[np.float64],
+    partner_totals: NDArray[np.float32],
     first_gene: int,
     slab: NDArray[np.float32],
-    joint: NDArray[np.float64],
+    joint: NDArray[np.float32],
     out: NDArray[np.float32],
 ) -> None:
     """Add MI in bits to ``out``: the genes from ``first_gene`` on × the partners' lanes."""
@@ -168,22 +168,21 @@ def bspline_tile(
     for partner_bin in range(n_bins):
         _fill_slab(splines, partners, partner_bin, slab)
         totals = load(partner_totals, partner_bin * LANES, LANES)
-        scale = select(totals > EMPTY, splat(float(splines.n_samples), LANES) / totals, 0.0)
+        scale = select(totals > EMPTY, splat(np.float32(splines.n_samples), LANES) / totals, 0.0)
         for row in range(len(out)):
             gene = first_gene + row
             _sum_jointly(splines, gene, slab, joint)
             among_zeros = totals
-            for gene_bin in range(n_bins):
+            has_zeros = splines.bounds[gene, -1] - splines.bounds[gene, 0] < splines.n_samples
+            for gene_bin in range(n_bins * has_zeros):
                 among_zeros -= load(joint, gene_bin * LANES, LANES)
             bits = splat(np.float32(0), LANES)
             for gene_bin in range(n_bins):
                 if splines.totals[gene, gene_bin] > EMPTY:
                     cells = load(joint, gene_bin * LANES, LANES)
                     cells = multiply_add(among_zeros, splines.zero_weights[gene, gene_bin], cells)
-                    ratios = convert(
-                        cells * scale * (1 / splines.totals[gene, gene_bin]), np.float32
-                    )
-                    terms = convert(cells, np.float32) * _log2(ratios)
+                    ratios = cells * scale * (1 / splines.totals[gene, gene_bin])
+                    terms = cells * _log2(ratios)
                     bits += select(ratios > 1e-30, terms, 0.0)
             bits = multiply_add(bits, 1 / splines.n_samples, load(out, row * LANES, LANES))
             store(out, row * LANES, bits)

@@ -13,10 +13,31 @@ from numpy.typing import NDArray
 
 from pymcp.kernels.compiler import helper
 from pymcp.kernels.ranks import Ranking, entry_of, zero_count
-from pymcp.kernels.simd import convert, load, majority, select, splat, store, view
+from pymcp.kernels.simd import (
+    HAS_AVX512,
+    convert,
+    load,
+    look_up_twice,
+    majority,
+    maximum,
+    select,
+    splat,
+    store,
+    view,
+)
 
 PARTNERS = 32
-BINS_PER_PLANE = 16  # A plane holds 64 bytes a sample: two bins of each partner in each bit.
+BINS_PER_PLANE = 16  # A sample has 64 bytes in a plane: two bins of each partner in each bit.
+# Where one instruction can make those bytes, a plane stores only the bins: it then fits the cache.
+STORED_BYTES = PARTNERS if HAS_AVX512 else 64
+_BITS_OF_BINS = np.array(
+    [
+        0xFF << (gene_bin % 16 - parity + 1) // 2 & 0xFF
+        for parity in (0, 1)
+        for gene_bin in range(32)
+    ],
+    np.uint8,
+)
 _MOST_PER_COUNT = 240  # Counters have eight bits.
 
 
@@ -24,14 +45,18 @@ _MOST_PER_COUNT = 240  # Counters have eight bits.
 def spread_bins(bins: NDArray[np.uint8], planes: NDArray[np.uint8]) -> None:
     """Turn bins (samples × partners) into ``planes``."""
     for plane in range(planes.shape[0]):
+        first = plane * BINS_PER_PLANE
         for sample in range(bins.shape[0]):
-            sample_bins = load(bins, sample * PARTNERS, PARTNERS)
+            own = maximum(load(bins, sample * PARTNERS, PARTNERS), first) - first
+            offset = (plane * planes.shape[1] + sample) * STORED_BYTES
+            if HAS_AVX512:
+                store(planes, offset, select(own < BINS_PER_PLANE, own, 128))
+                continue
             for parity in range(2):
                 bits = splat(np.uint8(0), PARTNERS)
                 for bit in range(8):
-                    reached = sample_bins <= plane * BINS_PER_PLANE + 2 * bit + parity
-                    bits = select(reached, bits | (1 << bit), bits)
-                store(planes, (plane * planes.shape[1] + sample) * 64 + parity * PARTNERS, bits)
+                    bits = select(own <= 2 * bit + parity, bits | (1 << bit), bits)
+                store(planes, offset + parity * PARTNERS, bits)
 
 
 @helper
@@ -48,7 +73,10 @@ def _swap_bits(a: Any, b: Any, shift: int, mask: int) -> Any:
 
 @helper
 def _sample_bits(plane: Any, samples: Any, entry: int) -> Any:
-    return view(load(plane, 64 * np.int64(samples[np.uint64(entry)]), 64), np.uint64)
+    stored = load(plane, STORED_BYTES * np.int64(samples[np.uint64(entry)]), STORED_BYTES)
+    if HAS_AVX512:
+        return view(look_up_twice(load(_BITS_OF_BINS, 0, 64), stored), np.uint64)
+    return view(stored, np.uint64)
 
 
 @helper

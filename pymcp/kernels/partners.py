@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.kernels.compiler import kernel
-from pymcp.kernels.joint_counts import BINS_PER_PLANE, PARTNERS, spread_bins
+from pymcp.kernels.joint_counts import BINS_PER_PLANE, PARTNERS, STORED_BYTES, spread_bins
 from pymcp.kernels.ranks import Ranking, entry_of, find_cut, inverse_shares, zero_count
 from pymcp.kernels.scratch import aligned_zeros
 
@@ -69,7 +69,7 @@ def new_panel(trees: Trees, partners: NDArray[np.int64], n_samples: int) -> Pane
         genes=np.resize(partners, PARTNERS),
         ranks=np.empty((len(partners), n_samples), np.uint32),
         bins=aligned_zeros((n_samples, PARTNERS), np.uint8),
-        planes=aligned_zeros((n_bins // BINS_PER_PLANE, n_samples, 64), np.uint8),
+        planes=aligned_zeros((n_bins // BINS_PER_PLANE, n_samples, STORED_BYTES), np.uint8),
         edges=edges,
         inverse_shares=by_lane(trees.inverse_shares[:, : 2 * n_bins], np.float64),
         log_widths=by_lane(trees.log_widths[:, : 2 * n_bins], np.float64),

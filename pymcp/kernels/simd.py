@@ -16,7 +16,7 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-HAS_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
+HAS_AVX512 = "+avx512bw" in cpu_target.target_context.codegen().magic_tuple()[2]
 
 _INDEX = ir.IntType(32)
 _literal_intrinsic: Any = intrinsic(prefer_literal=True)
@@ -336,3 +336,19 @@ def majority(typing: Any, first: Any, second: Any, third: Any) -> Any:
         return builder.call(function, [a, b, c, _INDEX(0b11101000)])
 
     return first(first, second, third), emit
+
+
+@_intrinsic
+def look_up_twice(typing: Any, tables: Any, codes: Any) -> Any:
+    """Look 32 bytes up in each half of 64, a table of 16 twice; 128 gives 0. AVX-512 only."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        table, once = arguments
+        twice = builder.shuffle_vector(once, once, ir.VectorType(_INDEX, 64)([*range(32)] * 2))
+        kind = ir.FunctionType(table.type, [table.type] * 2)
+        function = cgutils.get_or_insert_function(
+            builder.module, kind, "llvm.x86.avx512.pshuf.b.512"
+        )
+        return builder.call(function, [table, twice])
+
+    return tables(tables, codes), emit
