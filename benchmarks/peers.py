@@ -14,12 +14,15 @@ import pandas as pd
 from measure import PYMCP, Usage, call, command, parser, row, table
 
 import pymcp
+from pymcp.io.mcpnet_h5 import write_frame
 from pymcp.workflows.grid_search import simplex
 
 
-def mcpnet(program: Path, data: Path, *arguments: object, estimator: int = 1) -> Usage:
+def mcpnet(program: Path | None, data: Path, *arguments: object, estimator: int = 1) -> Usage:
+    if program is None:
+        sys.exit("give --mcpnet, the path of its mcpnet program")
     common = "-i", data, "-o", "out", "--single", "-t", 2, "--mi-method", estimator
-    usage = command(program, *common, *arguments)
+    usage = command(program.resolve(), *common, *arguments)
     if "Computed,MI," not in usage.log:
         sys.exit("MCPNet skipped its MI stage: its mi_input flag must be initialised")
     return usage
@@ -35,10 +38,8 @@ def beside(job: str, own: Usage, theirs: Usage) -> None:
 
 
 def cpp(options: Namespace) -> None:
-    if options.mcpnet is None:
-        sys.exit("give --mcpnet, the path of its mcpnet program")
     table("Beside MCPNet's C++", "Job", "pymcp", "MCPNet", "Ratio")
-    bsubtilis, peer = inputs.bsubtilis(options.cache, options.data), options.mcpnet.resolve()
+    bsubtilis, peer = inputs.bsubtilis(options.cache, options.data), options.mcpnet
     for name, path in {
         "5,716 × 2,577": inputs.simulated(options.cache, 5_716, 2_577),
         "`bsubtilis`, 4,218 × 266": bsubtilis,
@@ -52,19 +53,28 @@ def cpp(options: Namespace) -> None:
     own = ours("mi", bsubtilis, "-o", "out.h5", "--estimator", "bspline")
     beside("B-spline MI, `bsubtilis`", own, mcpnet(peer, bsubtilis, estimator=0))
 
+
+def search(options: Namespace) -> None:
+    table("The ensemble search", "Job", "pymcp", "MCPNet", "Ratio")
     path, truth = inputs.simulated(options.cache, 2_000, 500), pymcp.simulate(2_000, 500).truth
     genes = pymcp.read_expression(path).genes
     labels = pd.crosstab(truth["regulator"], truth["target"]).reindex(
         index=genes, columns=genes, fill_value=0
     )
-    matrix = inputs.cached(options.cache / "labels.h5", lambda p: inputs.save(labels | labels.T, p))
+    adjacency = (labels | labels.T).to_numpy(np.int8)
+    matrix = inputs.cached(
+        options.cache / "labels.h5", lambda p: write_frame(p, adjacency, genes, genes)
+    )
     points = pd.DataFrame(simplex(4, 0.1) / 10).rename(index=str, columns=str)
     grid = inputs.cached(options.cache / "grid.h5", lambda p: inputs.save(points.T, p))
     script = "$0 mi $1 -o mi.h5 --threads 2 && $0 family mi.h5 --known $2 -o out.h5 --threads 2"
     own = command("sh", "-c", script, PYMCP, path, matrix, repeats=5)
-    theirs = mcpnet(peer, path, "-m", 4, "-f", grid, "--eval", "-x", matrix)
-    if theirs.log.count("Combo Stouffer AUPR") != len(points):
-        sys.exit("MCPNet did not score the grid")
+    theirs = mcpnet(options.mcpnet, path, "-m", 4, "-f", grid, "--eval", "-x", matrix)
+    if (
+        theirs.log.count("Combo Stouffer AUPR") != len(points)
+        or f"pos {len(truth)} neg" not in theirs.log
+    ):
+        sys.exit("MCPNet did not score the grid on these labels")
     beside("MI and both ensemble searches, 2,000 × 500, all pairs labelled", own, theirs)
 
 
@@ -132,7 +142,7 @@ def r(options: Namespace) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"cpp": cpp, "cmi": cmi, "start-up": start_up, "r": r}
+    parts = {"cpp": cpp, "search": search, "cmi": cmi, "start-up": start_up, "r": r}
     arguments = parser(__doc__, parts)
     arguments.add_argument("--mcpnet", type=Path, help="the path of MCPNet's mcpnet program")
     chosen = arguments.parse_args()

@@ -1,6 +1,7 @@
 """Known edges, and known non-edges."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,12 @@ class Truth:
     regulators: NDArray[np.int32]
     targets: NDArray[np.int32]
     labels: NDArray[np.bool_]
+
+    @cached_property
+    def edges(self) -> "Truth":
+        """The same without its non-edges, which in a matrix are nearly all."""
+        true = np.flatnonzero(self.labels)
+        return Truth(self.genes, self.regulators[true], self.targets[true], self.labels[true])
 
     def __repr__(self) -> str:
         edges = int(self.labels.sum())

@@ -30,7 +30,7 @@ def check_overlap(sources: Names, targets: Names, truth: Truth) -> NDArray[np.bo
             f"the network and the truth share no genes: the network has {some(targets)}, "
             f"the truth {some(truth.genes) or 'none'}"
         )
-    starts, ends = truth.regulators[truth.labels], truth.targets[truth.labels]
+    starts, ends = truth.edges.regulators, truth.edges.targets
     if not (is_source[starts] & is_target[ends] & (starts != ends)).any():
         raise InputError(
             "the truth has no positives among the network's pairs; "
@@ -85,6 +85,8 @@ def label_pairs(
         is_source = positions(network.sources, regulators) >= 0
 
     matrix = np.full(network.shape, NEGATIVE if pairs == "all" else UNSCORED, np.int8)
+    if pairs != "listed":
+        truth = truth.edges
     directions = [False] if directed else [False, True]
     located = [locate(network, truth, reverse=reverse) for reverse in directions]
     if pairs == "listed":

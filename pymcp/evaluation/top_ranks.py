@@ -45,7 +45,7 @@ def netbenchmark_scores(network: Any, truth: Any, *, top_percent: float = 20) ->
     true = ranked.expected_true(rows)
     recall, false_rate = true / ranked.n_positives, (rows - true) / ranked.n_negatives
     auroc = np.trapezoid(recall, false_rate)
-    listed = np.count_nonzero(scores[labels.matrix != UNSCORED])
+    listed = np.count_nonzero((scores != 0) & (labels.matrix != UNSCORED))
     if 0 < len(rows) <= listed and listed - ranked.expected_true(listed) == 1 - true[0]:
         auroc = recall[-1]  # NetBenchmark's rule for an unpadded list whose ROC curve has no width.
     return TopAreas(float(np.trapezoid(true / rows, recall)), float(auroc))

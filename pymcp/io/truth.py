@@ -48,8 +48,9 @@ def _assemble(
         )
     if minus_one == "unknown":
         listed &= values != -1
-    regulators, targets = (places[listed].astype(np.int32, copy=False) for places in pairs)
-    return Truth(genes, regulators, targets, values[listed] != 0)
+    chosen = slice(None) if listed.all() else listed
+    regulators, targets = (places[chosen].astype(np.int32, copy=False) for places in pairs)
+    return Truth(genes, regulators, targets, values[chosen] != 0)
 
 
 def named_pairs(frame: pd.DataFrame) -> tuple[Names, NDArray[np.int64], NDArray[np.int64]]:
