@@ -56,7 +56,8 @@ def cpp(options: Namespace) -> None:
 
 def search(options: Namespace) -> None:
     table("The ensemble search", "Job", "pymcp", "MCPNet", "Ratio")
-    path, truth = inputs.simulated(options.cache, 2_000, 500), pymcp.simulate(2_000, 500).truth
+    # The paper's size. MCPNet reads a label matrix only if it has the expression matrix's shape.
+    path, truth = inputs.simulated(options.cache, 2_000, 2_000), pymcp.simulate(2_000, 2_000).truth
     genes = pymcp.read_expression(path).genes
     labels = pd.crosstab(truth["regulator"], truth["target"]).reindex(
         index=genes, columns=genes, fill_value=0
@@ -75,7 +76,7 @@ def search(options: Namespace) -> None:
         or f"pos {len(truth)} neg" not in theirs.log
     ):
         sys.exit("MCPNet did not score the grid on these labels")
-    beside("MI and both ensemble searches, 2,000 × 500, all pairs labelled", own, theirs)
+    beside("MI and both ensemble searches, 2,000 × 2,000, all pairs labelled", own, theirs)
 
 
 def cmi(options: Namespace) -> None:

@@ -30,7 +30,8 @@
   }
   convert <- if (numbers$dtype == "int32") as.integer else as.double
   for (piece in .pieces(length(values))) {
-    call$put(writeBin(convert(values[(piece[1] + 1):piece[2]]), raw()))
+    part <- if (diff(piece) == length(values)) values else values[(piece[1] + 1):piece[2]]
+    call$put(writeBin(convert(part), raw()))
   }
   shape <- if (is.null(dim(values))) length(values) else dim(values)
   .tagged("array", buffer = buffer, dtype = numbers$dtype, shape = I(shape))
