@@ -44,9 +44,10 @@ def take_pairs(matrix: NDArray[Any], rows: NDArray[Any], columns: NDArray[Any]) 
     """Give ``matrix[rows, columns]``."""
     if not is_on_disk(matrix):
         return matrix[rows, columns]
-    order = np.argsort(rows)
-    sorted_rows, values = rows[order], np.empty(len(rows), matrix.dtype)
-    for band in each_band(matrix):
-        chosen = order[slice(*np.searchsorted(sorted_rows, [band.start, band.stop]))]
+    order, values = np.argsort(rows), np.empty(len(rows), matrix.dtype)
+    # Only the bands that hold a pair are visited: callers come once for each band of their own.
+    band_of = rows[order] // max(1, BAND_ELEMENTS // matrix.shape[1])
+    for chosen in np.split(order, np.flatnonzero(np.diff(band_of)) + 1):
         values[chosen] = matrix[rows[chosen], columns[chosen]]
+        release(matrix)
     return values

@@ -52,7 +52,10 @@ class Call(logging.Handler):
         return len(self.incoming) - 1
 
     def put(self, piece: bytearray) -> None:
-        self.incoming[-1] += piece
+        if self.incoming[-1]:
+            self.incoming[-1] += piece
+        else:
+            self.incoming[-1] = piece  # Most buffers are one piece, which needs no copy.
 
     def take(self, buffer: float, kind: str, start: float, stop: float) -> bytearray:
         piece = self.outgoing[int(buffer)][int(start) : int(stop)]
