@@ -1,14 +1,12 @@
 """The kernels on older processors, and the max-min product on weights that defeat its pruning."""
 
-import logging
 import re
 from argparse import Namespace
-from pathlib import Path
 
 import inputs
 import numpy as np
-from measure import PYMCP, call, command, parser, row, table
-from peers import mcpnet
+from measure import PYMCP, call, command, row, table
+from peers import main, mcpnet
 
 import pymcp
 
@@ -56,9 +54,4 @@ def worst_case(options: Namespace) -> None:
 
 if __name__ == "__main__":
     parts = {"instructions": instructions, "worst-case": worst_case}
-    arguments = parser(__doc__, parts)
-    arguments.add_argument("--mcpnet", type=Path, help="the path of MCPNet's mcpnet program")
-    chosen = arguments.parse_args()
-    logging.getLogger("pymcp").setLevel(logging.WARNING)
-    for part in chosen.only:
-        parts[part](chosen)
+    main(__doc__, parts)

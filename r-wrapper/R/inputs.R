@@ -103,6 +103,10 @@
   if (is.character(chosen) || is.factor(chosen)) {
     return(.names(as.character(chosen)))
   }
+  .pickedGenes(chosen, genes, argument, positions)
+}
+
+.pickedGenes <- function(chosen, genes, argument, positions) {
   isMask <- is.logical(chosen) && length(chosen) == length(genes)
   if (is.null(genes) || !(isMask || positions && is.numeric(chosen)) || anyNA(genes[chosen])) {
     .fail("`", argument, "` must be gene names, or TRUE or FALSE for each gene")
