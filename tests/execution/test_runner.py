@@ -34,7 +34,10 @@ def test_after_a_fork_and_from_several_threads(data):
     assert threadpoolctl.threadpool_info() == blas
 
 
-def test_ctrl_c_does_not_wait_for_the_tile_and_starts_no_other():
+def test_ctrl_c_does_not_wait_for_the_tile_and_starts_no_other(request):
+    # A shell starts its background jobs with Ctrl-C ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     started, may_end = [], threading.Event()
 
     def tile(index):
