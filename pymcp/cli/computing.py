@@ -30,7 +30,8 @@ class Command:
     def check(self, labels: Iterable[str | None]) -> None:
         if self.runner.group.rank == 0:
             self.outputs.check(self.inputs, self.grid, labels=labels)
-        self.runner.group.exchange()
+        # The check settles the format, by which every rank plans its memory.
+        self.outputs.format = self.runner.group.exchange(self.outputs.format)[0]
 
     def write(self, network: Network, label: str | None = None) -> None:
         if self.runner.group.rank == 0:

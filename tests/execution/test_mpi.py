@@ -68,6 +68,13 @@ def test_every_method_equals_one_process(ranks, nodes):
     assert run.stdout.count("same") == ranks, run.stderr
 
 
+def test_no_rank_plans_for_an_edge_list_that_is_not_written(cli):
+    pymcp.simulate(4_000, 10).expression.T.to_csv("wide.tsv", sep="\t")  # 1.2 GB as a list.
+    command = "infer wide.tsv -o a.h5 --method mi --mpi --threads 1 --memory 1500M --dry-run"
+    run = mpiexec(2, "-m", "pymcp", *command.split())
+    assert run.returncode == 0, run.stderr
+
+
 def test_the_command_speaks_once_and_resumes_with_other_ranks(cli):
     command = "infer data.tsv -o a.h5 --method mcp --checkpoint saved --mpi"
     assert mpiexec(3, "-m", "pymcp", *command.split()).stderr.count("Found 40 genes") == 1
