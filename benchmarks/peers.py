@@ -5,6 +5,7 @@ import logging
 import sys
 import tempfile
 from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 
 import baselines
@@ -142,11 +143,15 @@ def r(options: Namespace) -> None:
         row(f"{job}, `rogers1000`", f"{own:.3f} s", f"{theirs:.2f} s", f"{theirs / own:.1f}×")
 
 
-if __name__ == "__main__":
-    parts = {"cpp": cpp, "search": search, "cmi": cmi, "start-up": start_up, "r": r}
-    arguments = parser(__doc__, parts)
+def main(description: str | None, parts: dict[str, Callable[[Namespace], None]]) -> None:
+    arguments = parser(description, parts)
     arguments.add_argument("--mcpnet", type=Path, help="the path of MCPNet's mcpnet program")
     chosen = arguments.parse_args()
     logging.getLogger("pymcp").setLevel(logging.WARNING)
     for part in chosen.only:
         parts[part](chosen)
+
+
+if __name__ == "__main__":
+    parts = {"cpp": cpp, "search": search, "cmi": cmi, "start-up": start_up, "r": r}
+    main(__doc__, parts)
