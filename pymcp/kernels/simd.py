@@ -1,4 +1,4 @@
-"""Vector values for numba, as generic LLVM IR that every processor can run.
+"""Vector values for numba, as generic LLVM IR but for two AVX-512 shortcuts.
 
 Vectors support ``+ - * / & | ^ << >>`` and comparisons, lane by lane; a scalar on the right is
 repeated in every lane. Lanes are unsigned integers, floats or booleans. Offsets count elements
