@@ -28,6 +28,34 @@ def test_only_the_first_run_compiles_and_it_says_so(tmp_path):
     assert first.stdout == second.stdout == "2.0\n"
 
 
+OTHER_NUMBA_CODE = """
+import numba
+from numba.experimental import jitclass, structref
+
+@jitclass([("value", numba.int64)])
+class Counter:
+    def __init__(self, value):
+        self.value = value
+
+@structref.register
+class PairType(numba.types.StructRef):
+    pass
+
+class Pair(structref.StructRefProxy):
+    pass
+
+structref.define_proxy(Pair, PairType, ["left", "right"])
+print(Counter(3).value, numba.njit(lambda pair: pair.right)(Pair(1, 4)))
+"""
+
+
+def test_other_numba_code_runs_after_kernels_load_from_the_cache(tmp_path):
+    python("-c", SMALL_JOB, NUMBA_CACHE_DIR=str(tmp_path))
+    run = python("-c", SMALL_JOB + OTHER_NUMBA_CODE, NUMBA_CACHE_DIR=str(tmp_path))
+    assert "Compiling" not in run.stderr
+    assert run.stdout == "2.0\n3 4\n"
+
+
 def test_no_writable_cache():
     only_this_place = {
         "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
