@@ -23,6 +23,8 @@ from .scores.mrnet import mrnet as mrnet
 from .scores.zscores import clr as clr
 from .scores.zscores import stouffer as stouffer
 from .version import __version__ as __version__
+from .workflows.benchmarking import Benchmark as Benchmark
+from .workflows.benchmarking import benchmark as benchmark
 from .workflows.ensemble_fit import EnsembleFit as EnsembleFit
 from .workflows.ensemble_fit import fit_ensemble as fit_ensemble
 from .workflows.ensemble_fit import mcp_family as mcp_family
@@ -31,5 +33,3 @@ from .workflows.groups import differential_edges as differential_edges
 from .workflows.groups import infer_by_group as infer_by_group
 from .workflows.infer import dry_run as dry_run
 from .workflows.infer import infer as infer
-from .workflows.protocol import Benchmark as Benchmark
-from .workflows.protocol import benchmark as benchmark

@@ -9,9 +9,15 @@ from pymcp.association.ranking import rank_genes
 from pymcp.data.expression import Expression
 from pymcp.data.network import Matrix
 from pymcp.execution.runner import Runner
-from pymcp.kernels.adaptive import adaptive_tile
-from pymcp.kernels.joint_counts import PARTNERS
-from pymcp.kernels.partners import Trees, exact_logarithms, fill_panel, grow_trees, new_panel
+from pymcp.kernels.adaptive.joint_counts import PARTNERS
+from pymcp.kernels.adaptive.partners import (
+    Trees,
+    exact_logarithms,
+    fill_panel,
+    grow_trees,
+    new_panel,
+)
+from pymcp.kernels.adaptive.tile import adaptive_tile
 from pymcp.kernels.ranks import Ranking
 
 _DEPTHS = (4, 5, 6)
@@ -58,7 +64,7 @@ def adaptive_mi(expression: Expression, sources: Genes, runner: Runner) -> Matri
     edges = runner.storage.array((n_genes, (1 << deepest) + 1), np.int64)
     shares, log_widths = runner.storage.array((2, n_genes, 2 << deepest), np.float64)
     trees = Trees(edges, shares, log_widths, *exact_logarithms(expression.n_samples), deepest)
-    runner.sweep("Cutting", [trees], lambda trees: grow_trees(ranking, trees))
+    runner.update("Cutting", [trees], lambda trees: grow_trees(ranking, trees))
     [depth] = runner.collect("Tuning", [trees], lambda trees: choose_depth(ranking, trees, sources))
     trees = _at_depth(trees, depth)
 

@@ -30,7 +30,7 @@ def spline_weights(expression: Expression, bins: int, order: int, runner: Runner
         splines.bounds[genes] = offsets[genes, None]
         record_splines(splines, genes.start, *expression.packed(genes), ranges, np.empty(order))
 
-    runner.sweep("Binning", expression.gene_bands(), record)
+    runner.update("Binning", expression.gene_bands(), record)
     return splines
 
 
@@ -47,7 +47,7 @@ def bspline_mi(
         )
 
     def compute(partners: Genes, genes: slice) -> Matrix:
-        slab = aligned_zeros((expression.n_samples, LANES), np.float32)
+        partner_values = aligned_zeros((expression.n_samples, LANES), np.float32)
         joint = aligned_zeros((bins + AT_ONCE, LANES), np.float32)
         n_panels = -(-len(partners) // LANES)
         blocks = aligned_zeros((n_panels, genes.stop - genes.start, LANES), np.float32)
@@ -55,7 +55,7 @@ def bspline_mi(
             panel = partners[index * LANES : (index + 1) * LANES]
             totals = np.zeros((bins, LANES), np.float32)
             totals[:, : len(panel)] = splines.totals[panel].T
-            bspline_tile(splines, panel, totals, genes.start, slab, joint, block)
+            bspline_tile(splines, panel, totals, genes.start, partner_values, joint, block)
         return np.maximum(np.hstack(list(blocks)).T[: len(partners)], 0)
 
     return fill_pairs("Mutual information", sources, expression.n_genes, _TILE, compute, runner)

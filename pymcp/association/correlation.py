@@ -49,7 +49,7 @@ class Standardized:
             rows = runner.storage.once_per_node(lambda: without_zeros(expression.by_gene))
             expression = expression.with_values(rows)
         self.expression, self.dtype = expression, dtype
-        runner.sweep("Standardising", expression.gene_bands(), self._measure)
+        runner.update("Standardising", expression.gene_bands(), self._measure)
 
     def _measure(self, genes: slice) -> None:
         expression = self.expression
@@ -83,16 +83,21 @@ class Standardized:
 
 def _sparse_tiles(standardized: Standardized) -> tuple[tuple[int, int], PairBlock]:
     from pymcp.kernels.scratch import aligned_zeros
-    from pymcp.kernels.sparse_products import PARTNERS, SLAB_SAMPLES, SparseGenes, correlate_sparse
+    from pymcp.kernels.sparse_products import (
+        CACHED_SAMPLES,
+        PARTNERS,
+        SparseGenes,
+        correlate_sparse,
+    )
 
     rows, means, scales = standardized.expression.by_gene, standardized.means, standardized.scales
     genes = SparseGenes(rows.indptr, rows.indices, rows.data, means, scales, rows.shape[1])
 
     def multiply(partners: Genes, targets: slice) -> NDArray[Any]:
-        slab = aligned_zeros((min(SLAB_SAMPLES, genes.n_samples), PARTNERS), np.float64)
+        partner_values = aligned_zeros((min(CACHED_SAMPLES, genes.n_samples), PARTNERS), np.float64)
         block = aligned_zeros((targets.stop - targets.start, PARTNERS), np.float64)
         cursors = np.concatenate([genes.offsets[targets], genes.offsets[partners]], dtype=np.int64)
-        correlate_sparse(genes, partners, targets.start, slab, cursors, block)
+        correlate_sparse(genes, partners, targets.start, partner_values, cursors, block)
         return block.T[: len(partners)]
 
     return (PARTNERS, 2048), multiply

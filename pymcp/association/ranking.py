@@ -33,7 +33,7 @@ def rank_genes(expression: Expression, runner: Runner) -> Ranking:
         values, samples = expression.packed(genes)
         record_ranks(ranking, genes.start, values, samples, _ascending(values, is_single))
 
-    runner.sweep("Ranking", expression.gene_bands(), rank)
+    runner.update("Ranking", expression.gene_bands(), rank)
     return ranking
 
 
@@ -52,5 +52,5 @@ def mean_ranks(expression: Expression, runner: Runner) -> Expression:
         else:
             stored.reshape(expression.by_gene.shape)[genes] = ranks
 
-    runner.sweep("Ranking", expression.gene_bands(), transform)
+    runner.update("Ranking", expression.gene_bands(), transform)
     return expression.with_stored(stored)

@@ -28,13 +28,13 @@ class Command:
             options["known"] = pymcp.read_truth(options["known"], **labels)
 
     def check(self, labels: Iterable[str | None]) -> None:
-        if self.runner.group.rank == 0:
+        if self.runner.processes.rank == 0:
             self.outputs.check(self.inputs, self.grid, labels=labels)
         # The check settles the format, by which every rank plans its memory.
-        self.outputs.format = self.runner.group.exchange(self.outputs.format)[0]
+        self.outputs.format = self.runner.processes.exchange(self.outputs.format)[0]
 
     def write(self, network: Network, label: str | None = None) -> None:
-        if self.runner.group.rank == 0:
+        if self.runner.processes.rank == 0:
             self.outputs.write(network, label)
 
     def infer(self) -> None:
@@ -68,7 +68,7 @@ class Command:
             raise InputError("`grid` applies only with `known`")
         fit = pymcp.fit_ensemble(self.source, **self.options, runner=self.runner)
         self.write(fit.network)
-        if self.runner.group.rank == 0:
+        if self.runner.processes.rank == 0:
             save_table(fit.grid, self.grid)
 
     def family(self) -> None:

@@ -43,7 +43,7 @@ class _Handler(logging.Handler):
 
 
 def _dispatch(command: str, options: dict[str, Any]) -> None:
-    from pymcp.execution.group import launched_as, world
+    from pymcp.execution.processes import launched_as, world
 
     mpi = options.pop("mpi", None)
     ranks, rank = launched_as() if command in _COMPUTING and mpi is not False else (1, 0)

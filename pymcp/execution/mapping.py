@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from pymcp.execution.group import Group
+from pymcp.execution.processes import Processes
 from pymcp.messages import InputError, size_text
 
 _SHARED_MEMORY = "/dev/shm" if os.path.isdir("/dev/shm") else tempfile.gettempdir()
@@ -25,28 +25,36 @@ def size_of(shape: tuple[int, ...], dtype: DTypeLike) -> int:
 
 
 @contextmanager
-def _nameless_file(group: Group, folder: str, size: int) -> Iterator[int]:
-    with tempfile.NamedTemporaryFile(dir=folder) if group.node_rank == 0 else nullcontext() as made:
-        descriptor = os.open(group.exchange_on_node(made and made.name)[0], os.O_RDWR)
-        group.exchange()
+def _nameless_file(processes: Processes, folder: str, size: int) -> Iterator[int]:
+    with (
+        tempfile.NamedTemporaryFile(dir=folder)
+        if processes.node_rank == 0
+        else nullcontext() as made
+    ):
+        descriptor = os.open(processes.exchange_on_node(made and made.name)[0], os.O_RDWR)
+        processes.exchange()
     try:
         os.ftruncate(descriptor, size)
         yield descriptor
-        if group.node_rank == 0 and hasattr(os, "posix_fallocate"):
+        if processes.node_rank == 0 and hasattr(os, "posix_fallocate"):
             os.posix_fallocate(descriptor, 0, size)  # Else running out of room is a crash, later.
     except OSError as error:
         raise InputError(f"no room for {size_text(size)} in {folder}: {error}") from error
     finally:
         os.close(descriptor)
-    group.exchange()
+    processes.exchange()
 
 
 def map_file(
-    group: Group, folder: str, shape: tuple[int, ...], dtype: DTypeLike, kind: type[mmap.mmap]
+    processes: Processes,
+    folder: str,
+    shape: tuple[int, ...],
+    dtype: DTypeLike,
+    kind: type[mmap.mmap],
 ) -> NDArray[Any]:
     """Give zeros in a folder."""
     size = max(size_of(shape, dtype), 1)
-    with _nameless_file(group, folder, size) as descriptor:
+    with _nameless_file(processes, folder, size) as descriptor:
         memory = kind(descriptor, size)
     return np.ndarray(shape, dtype, memory)
 
@@ -55,7 +63,7 @@ def _past_huge_page(memory: mmap.mmap) -> int:
     return int(np.frombuffer(memory, np.uint8).ctypes.data % _HUGE_PAGE)
 
 
-def map_shared(group: Group, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+def map_shared(processes: Processes, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """Give zeros in shared memory.
 
     Linux gives NumPy's own arrays huge pages, but shared memory only on this request. With small
@@ -63,20 +71,20 @@ def map_shared(group: Group, shape: tuple[int, ...], dtype: DTypeLike) -> NDArra
     """
     size = size_of(shape, dtype)
     # Containers often allow little there; the system caches any other file nearly as well.
-    if not all(group.exchange(size + 2 * _HUGE_PAGE < shutil.disk_usage(_SHARED_MEMORY).free)):
-        return map_file(group, tempfile.gettempdir(), shape, dtype, mmap.mmap)
+    if not all(processes.exchange(size + 2 * _HUGE_PAGE < shutil.disk_usage(_SHARED_MEMORY).free)):
+        return map_file(processes, tempfile.gettempdir(), shape, dtype, mmap.mmap)
     if size < 4 * _HUGE_PAGE:
-        return map_file(group, _SHARED_MEMORY, shape, dtype, mmap.mmap)
-    with _nameless_file(group, _SHARED_MEMORY, size + 2 * _HUGE_PAGE) as descriptor:
+        return map_file(processes, _SHARED_MEMORY, shape, dtype, mmap.mmap)
+    with _nameless_file(processes, _SHARED_MEMORY, size + 2 * _HUGE_PAGE) as descriptor:
         # Addresses must agree with file offsets, and a second mapping lands where the first was.
         with mmap.mmap(descriptor, size + _HUGE_PAGE) as trial:
             skipped = _past_huge_page(trial)
         memory = mmap.mmap(descriptor, size + _HUGE_PAGE, offset=skipped)
         pages = range(_HUGE_PAGE - skipped, size - skipped + 1, _HUGE_PAGE)
-        for some in (pages[group.node_rank :: group.node_size], pages):
+        for some in (pages[processes.node_rank :: processes.node_size], pages):
             with suppress(OSError):  # Before Linux 6.1, or with no huge page free.
                 for start in some if sys.platform == "linux" else ():
                     memory[start]  # A huge page must start from a small one, which reading makes.
                     memory.madvise(_MADV_COLLAPSE, start, _HUGE_PAGE)
-            group.exchange()
+            processes.exchange()
     return np.ndarray(shape, dtype, memory, pages.start)

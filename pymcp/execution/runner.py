@@ -15,7 +15,7 @@ from pymcp import machine
 from pymcp.data.tiles import Tile
 from pymcp.execution.blas import single_threaded_blas
 from pymcp.execution.checkpoint import Checkpoint
-from pymcp.execution.group import Group, MpiGroup
+from pymcp.execution.processes import MpiProcesses, Processes
 from pymcp.execution.progress import Progress
 from pymcp.execution.storage import BYTES_PER_THREAD, Storage
 from pymcp.messages import at_least, lowest_level
@@ -61,21 +61,25 @@ class Runner:
     """Hands tiles to threads. Under MPI, every rank makes the same calls in the same order."""
 
     def __init__(
-        self, group: Group, threads: int | None = None, memory: Any = None, device: str = "cpu"
+        self,
+        processes: Processes,
+        threads: int | None = None,
+        memory: Any = None,
+        device: str = "cpu",
     ) -> None:
         check_options(threads=threads, device=device)
-        self.group = group
+        self.processes = processes
         own = machine.allowed_cores()
-        on_node = min(len(set().union(*group.exchange_on_node(own))), machine.core_quota())
+        on_node = min(len(set().union(*processes.exchange_on_node(own))), machine.core_quota())
         limit = machine.memory_limit() if memory is None else machine.parse_size(memory)
         # By default, the threads' working memory takes at most a quarter of the budget.
-        affordable = min(on_node, limit // (4 * BYTES_PER_THREAD)) // group.node_size
+        affordable = min(on_node, limit // (4 * BYTES_PER_THREAD)) // processes.node_size
         self.threads = int(threads or max(1, min(len(own), affordable)))
-        self.storage = Storage(group, limit, self.threads)
+        self.storage = Storage(processes, limit, self.threads)
         self.checkpoint: Checkpoint | None = None
         self.gpu: Gpu | None = None
         if device == "cuda":
-            self.gpu = import_module("pymcp.gpu.runtime").Gpu(group.node_rank)
+            self.gpu = import_module("pymcp.gpu.runtime").Gpu(processes.node_rank)
         self._stages, self._was_interrupted = 0, False
         self._pool = ThreadPoolExecutor(
             self.threads, "pymcp", lowest_level.set, (lowest_level.get(),)
@@ -98,7 +102,7 @@ class Runner:
     ) -> None:
         """Compute a matrix's tiles, each once among all ranks, and keep them in the checkpoint."""
         self._stages += 1
-        self.group.exchange()  # No rank may still be reading what is about to change.
+        self.processes.exchange()  # No rank may still be reading what is about to change.
         # Dealt out in order of size, they give all ranks equal shares.
         tiles = sorted(tiles, key=lambda tile: tile.size(matrix.shape))
 
@@ -112,11 +116,13 @@ class Runner:
                     name, tile, matrix[tile], lambda: compute(tile)
                 )
 
-        self._loop(stage, range(self.group.rank, len(tiles), self.group.size), work, is_brief=False)
-        self.group.exchange()
-        self.group.spread(matrix, tiles, self.storage.release)
+        self._loop(
+            stage, range(self.processes.rank, len(tiles), self.processes.size), work, is_brief=False
+        )
+        self.processes.exchange()
+        self.processes.spread(matrix, tiles, self.storage.release)
 
-    def sweep(
+    def update(
         self,
         stage: str,
         items: Sequence[Item],
@@ -125,18 +131,20 @@ class Runner:
         serial: bool = False,
     ) -> None:
         """Change shared arrays in place, once on each node: for work cheaper than sending it."""
-        rank, size = self.group.node_rank, self.group.node_size
+        rank, size = self.processes.node_rank, self.processes.node_size
         own = (items if rank == 0 else ()) if serial else items[rank::size]
-        self.group.exchange()
+        self.processes.exchange()
         self._loop(stage, own, work, serial=serial, is_brief=not serial)
-        self.group.exchange()
+        self.processes.exchange()
 
     def collect(
         self, stage: str, items: Sequence[Item], compute: Callable[[Item], Result]
     ) -> list[Result]:
         """Compute a small result for each item, and give all of them to every rank."""
-        size = self.group.size
-        shares = self.group.exchange(self._loop(stage, items[self.group.rank :: size], compute))
+        size = self.processes.size
+        shares = self.processes.exchange(
+            self._loop(stage, items[self.processes.rank :: size], compute)
+        )
         return [shares[index % size][index // size] for index in range(len(items))]
 
     def _loop(
@@ -177,7 +185,7 @@ class Runner:
                     for future in finished:
                         future.result()
                     progress.report(len(done))
-                    if self.group.has_failed_elsewhere():
+                    if self.processes.has_failed_elsewhere():
                         waiting.clear()  # The exchange that follows every loop raises the error.
         finally:
             waiting.clear()
@@ -195,15 +203,15 @@ def running(resources: Resources) -> Iterator[Runner]:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     options: dict[str, Any] = dict(resources)
     comm, verbose = options.pop("comm", None), options.pop("verbose", True)
-    group = Group() if comm is None else MpiGroup(comm)
+    processes = Processes() if comm is None else MpiProcesses(comm)
     try:
         with (
-            at_least(max(group.log_level, 0 if verbose else logging.WARNING)),
+            at_least(max(processes.log_level, 0 if verbose else logging.WARNING)),
             single_threaded_blas(),
-            closing(Runner(group, **options)) as runner,
+            closing(Runner(processes, **options)) as runner,
         ):
             yield runner
     except BaseException as error:
-        group.close(error)
+        processes.close(error)
         raise
-    group.close(None)
+    processes.close(None)

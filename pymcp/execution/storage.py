@@ -12,8 +12,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from pymcp import machine
 from pymcp.data.bands import DiskMap, release
-from pymcp.execution.group import Group
 from pymcp.execution.mapping import map_file, map_shared, size_of
+from pymcp.execution.processes import Processes
 from pymcp.messages import InputError, size_text
 
 Result = TypeVar("Result")
@@ -26,12 +26,12 @@ BYTES_PER_THREAD = 80_000_000
 class Storage:
     """Hands out arrays, and puts on disk the matrices that the budget has no room for."""
 
-    def __init__(self, group: Group, limit: int, threads: int) -> None:
-        self.group = group
+    def __init__(self, processes: Processes, limit: int, threads: int) -> None:
+        self.processes = processes
         own = machine.memory_in_use() + _LIBRARIES + threads * BYTES_PER_THREAD
         # Every rank must choose the same place for a matrix, so all take the tightest node's view.
-        self.budget = min(group.exchange(limit))
-        self.baseline = max(group.exchange(sum(group.exchange_on_node(own))))
+        self.budget = min(processes.exchange(limit))
+        self.baseline = max(processes.exchange(sum(processes.exchange_on_node(own))))
         self.reserved = self.in_memory = 0
         self.on_disk: list[weakref.ref[NDArray[Any]]] = []
 
@@ -65,20 +65,22 @@ class Storage:
 
     def array(self, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
         """Give zeros in memory, one copy for each node."""
-        if self.group.size == self.group.n_nodes:  # Else all ranks must join in, on every node.
+        if (
+            self.processes.size == self.processes.n_nodes
+        ):  # Else all ranks must join in, on every node.
             return np.zeros(shape, dtype)
-        return map_shared(self.group, shape, dtype)
+        return map_shared(self.processes, shape, dtype)
 
     def matrix(self, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
         """Give zeros that are used a tile at a time, and so may be on disk."""
         size = size_of(shape, dtype)
         fits = self.baseline + self.reserved + self.in_memory + size <= self.budget
-        if all(self.group.exchange(fits)):
+        if all(self.processes.exchange(fits)):
             matrix = self.array(shape, dtype)
             self._count(size)
             weakref.finalize(matrix, self._count, -size)
         else:
-            matrix = map_file(self.group, tempfile.gettempdir(), shape, dtype, DiskMap)
+            matrix = map_file(self.processes, tempfile.gettempdir(), shape, dtype, DiskMap)
             self.on_disk.append(weakref.ref(matrix))
         return matrix
 
@@ -88,22 +90,22 @@ class Storage:
 
     def once_per_node(self, make: Callable[[], Result]) -> Result:
         """Let each node's first rank make something, and give its other ranks the same arrays."""
-        if self.group.size == 1:
+        if self.processes.size == 1:
             return make()
         buffers: list[pickle.PickleBuffer] = []
         outline = b""
-        if self.group.node_rank == 0:
+        if self.processes.node_rank == 0:
             outline = pickle.dumps(make(), protocol=5, buffer_callback=buffers.append)
         sizes = [buffer.raw().nbytes for buffer in buffers]
-        outline, sizes = self.group.exchange_on_node((outline, sizes))[0]
+        outline, sizes = self.processes.exchange_on_node((outline, sizes))[0]
         ends = np.cumsum([0, *(size + -size % 64 for size in sizes)])
-        if len(set(self.group.exchange(int(ends[-1])))) > 1:
+        if len(set(self.processes.exchange(int(ends[-1])))) > 1:
             raise InputError("the nodes read different data; is the input the same file on each?")
         shared = self.array((int(ends[-1]),), np.uint8)
         parts = [shared[start : start + size] for start, size in zip(ends, sizes, strict=False)]
         for part, buffer in zip(parts, buffers, strict=False):
             part[:] = np.frombuffer(buffer.raw(), np.uint8)
-        self.group.exchange()
+        self.processes.exchange()
         result: Result = pickle.loads(outline, buffers=parts)
         return result
 

@@ -30,7 +30,7 @@ def mirror_lower(matrix: NDArray[Any], runner: Runner) -> None:
                 block = matrix[rows, rows]
                 block[:] = np.where(np.tri(len(block), dtype=bool), block, block.T)
 
-    runner.sweep("Mirroring", _tiles(matrix), mirror)
+    runner.update("Mirroring", _tiles(matrix), mirror)
 
 
 def take_larger_direction(matrix: NDArray[np.float32], runner: Runner) -> None:
@@ -45,4 +45,4 @@ def take_larger_direction(matrix: NDArray[np.float32], runner: Runner) -> None:
                 merge_transposed(matrix, matrix, rows, columns)
                 merge_transposed(matrix, matrix, columns, rows)
 
-    runner.sweep("Mirroring", _tiles(matrix), merge)
+    runner.update("Mirroring", _tiles(matrix), merge)

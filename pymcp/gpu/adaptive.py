@@ -12,16 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.gpu.runtime import SIDE, Gpu, Kept, cuda, device_function, gpu_kernel, shared_with_cpu
-from pymcp.kernels import cells, ranks
-from pymcp.kernels.cells import FOUR_PARTS, TWO_PARTS
-from pymcp.kernels.partners import exact_logarithms
+from pymcp.kernels import ranks
+from pymcp.kernels.adaptive import deep_cells
+from pymcp.kernels.adaptive.deep_cells import FOUR_PARTS, TWO_PARTS
+from pymcp.kernels.adaptive.partners import exact_logarithms
 from pymcp.kernels.ranks import Ranking
 
 _NODES = 128  # Node 1 is the root, k has children 2k and 2k + 1, and the last half have none.
 _STACK = 3 * 48  # Three cells for each of up to 2·log₂ N levels.
 
 find_cut, inverse_shares = shared_with_cpu(ranks.find_cut), shared_with_cpu(ranks.inverse_shares)
-is_uneven, cell_term = shared_with_cpu(cells.is_uneven), shared_with_cpu(cells.cell_term)
+is_uneven, cell_term = shared_with_cpu(deep_cells.is_uneven), shared_with_cpu(deep_cells.cell_term)
 
 
 @gpu_kernel

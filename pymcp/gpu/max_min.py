@@ -42,18 +42,20 @@ def column_maxima(panel: Any, bounds: Any) -> None:
 
 @gpu_kernel
 def walk(rows: Any, first_row: int, walks: Any, panel: Any, bounds: Any, out: Any) -> None:
-    """``rows`` are a band of the weights, and the columns and values of their sorted heads."""
-    weights, head_columns, head_weights = rows
+    """``rows`` are a band of the weights, and the columns and values of their strongest, sorted."""
+    weights, strongest_columns, strongest_weights = rows
     lane, row = cuda.grid(2)
     if row >= len(weights) or lane >= panel.shape[1]:
         return
     best, finished = np.float32(0), not walks[first_row + row]
     start = 0
-    while not finished and start < head_columns.shape[1]:
+    while not finished and start < strongest_columns.shape[1]:
         for step in range(start, start + STEPS_PER_CHECK):
-            best = max(best, min(head_weights[row, step], panel[head_columns[row, step], lane]))
+            best = max(
+                best, min(strongest_weights[row, step], panel[strongest_columns[row, step], lane])
+            )
         start += STEPS_PER_CHECK
-        finished = best >= min(bounds[lane], head_weights[row, start - 1])
+        finished = best >= min(bounds[lane], strongest_weights[row, start - 1])
     if not finished and start < len(panel):
         for column in range(len(panel)):
             if weights[row, column] > best:
@@ -65,9 +67,9 @@ class MaxMinTiles:
     """Keeps the weights on the GPU, and each product for the next, as far as there is room."""
 
     def __init__(
-        self, gpu: Gpu, steps: NDArray[np.float32], heads: NDArray[np.uint64], n_genes: int
+        self, gpu: Gpu, steps: NDArray[np.float32], strongest: NDArray[np.uint64], n_genes: int
     ) -> None:
-        self.gpu, self.steps, self.heads, self.kept = gpu, steps, heads, Kept(gpu)
+        self.gpu, self.steps, self.strongest, self.kept = gpu, steps, strongest, Kept(gpu)
         self.shape = len(steps), n_genes
         self.previous: Any = None
         self.product: Any = None
@@ -82,18 +84,26 @@ class MaxMinTiles:
                 self.product = self.gpu.empty(self.shape, np.float32)
 
     def _upload(self, band: slice) -> tuple[Any, ...]:
-        heads = self.heads[band]
-        parts = self.steps[band], heads.view(np.uint32)[:, ::2], heads.view(np.float32)[:, 1::2]
+        strongest = self.strongest[band]
+        parts = (
+            self.steps[band],
+            strongest.view(np.uint32)[:, ::2],
+            strongest.view(np.float32)[:, 1::2],
+        )
         return tuple(map(self.gpu.upload, parts))
 
     def __call__(
-        self, given: Any, columns: NDArray[np.int64], walkers: NDArray[np.int64], symmetric: bool
+        self,
+        given: Any,
+        columns: NDArray[np.int64],
+        active_rows: NDArray[np.int64],
+        symmetric: bool,
     ) -> Any:
         """Give rows × ``columns``. ``given()`` is the last product's, for when the GPU lacks it."""
         gpu, shape = self.gpu, (self.shape[0], len(columns))
         on_host = np.ascontiguousarray(given()) if self.previous is None else None
         walks = np.zeros(shape[0], np.bool_)
-        walks[walkers] = True
+        walks[active_rows] = True
         with gpu.in_use():
             on_gpu = gpu.upload(columns), gpu.upload(walks)
             if on_host is None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pymcp.data.expression import Expression, as_gene_rows
 from pymcp.data.names import Names
-from pymcp.io.cells import (
+from pymcp.io.delimited import (
     clean_names,
     find_separator,
     first_lines,

@@ -9,7 +9,7 @@ import numpy as np
 
 from pymcp.data.matrices import as_network, network_from_matrix, network_from_pairs
 from pymcp.data.network import Network
-from pymcp.io.cells import open_table
+from pymcp.io.delimited import open_table
 from pymcp.io.expression_text import read_gene_matrix
 from pymcp.io.files import FilePath, is_path, reading
 from pymcp.io.mcpnet_h5 import frame_groups, read_frame

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import IO, TYPE_CHECKING
 
-from pymcp.io.cells import (
+from pymcp.io.delimited import (
     MISSING,
     find_separator,
     first_lines,

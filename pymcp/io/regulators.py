@@ -4,7 +4,14 @@ import re
 from typing import Any
 
 from pymcp.data.names import Names, as_names
-from pymcp.io.cells import SPACES, clean_names, find_separator, is_comment, open_table, split_line
+from pymcp.io.delimited import (
+    SPACES,
+    clean_names,
+    find_separator,
+    is_comment,
+    open_table,
+    split_line,
+)
 from pymcp.io.files import is_path, reading
 from pymcp.messages import InputError, log, some
 

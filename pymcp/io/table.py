@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pymcp.data.annotation import is_annotation
 from pymcp.data.names import Names, as_names, numbered
-from pymcp.io.cells import MISSING, clean_names, first_lines, is_comment, split_line
+from pymcp.io.delimited import MISSING, clean_names, first_lines, is_comment, split_line
 from pymcp.io.table_layout import Layout, find_layout
 from pymcp.messages import InputError
 

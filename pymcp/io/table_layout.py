@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from pymcp.io.cells import (
+from pymcp.io.delimited import (
     MISSING,
     clean_names,
     find_separator,

@@ -8,7 +8,7 @@ import numpy as np
 
 from pymcp.data.expression import Expression, as_gene_rows
 from pymcp.data.names import Names, as_names
-from pymcp.io.cells import split_line
+from pymcp.io.delimited import split_line
 from pymcp.io.files import open_bytes, open_text
 from pymcp.messages import InputError, counted, log, not_found, some
 

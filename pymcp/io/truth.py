@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pymcp.data.expression import is_sparse
 from pymcp.data.names import Names, as_names, numbered, positions
 from pymcp.data.truth import Truth
-from pymcp.io.cells import clean_names, is_number, open_table
+from pymcp.io.delimited import clean_names, is_number, open_table
 from pymcp.io.expression_text import read_gene_matrix
 from pymcp.io.files import is_path, reading
 from pymcp.io.mcpnet_h5 import frame_groups, read_frame

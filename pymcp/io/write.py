@@ -13,7 +13,7 @@ from pymcp.data.expression import Expression
 from pymcp.data.names import Names
 from pymcp.data.network import Network
 from pymcp.data.selection import mark_pairs, select_pairs
-from pymcp.io.cells import shield
+from pymcp.io.delimited import shield
 from pymcp.io.files import FilePath, writing
 from pymcp.io.graphs import check_plain_names, write_graphml, write_sif
 from pymcp.io.handoffs import HANDOFFS, table_for

@@ -108,12 +108,14 @@ def _log2(values: Any) -> Any:
 
 
 @helper
-def _fill_slab(splines: Splines, partners: Any, partner_bin: int, slab: Any) -> None:
+def _fill_partner_values(
+    splines: Splines, partners: Any, partner_bin: int, partner_values: Any
+) -> None:
     """Write one bin's weights for all samples × partners."""
     for lane, gene in enumerate(partners):
-        slab[0, lane] = splines.zero_weights[gene, partner_bin]
-    for sample in range(1, len(slab)):
-        store(slab, sample * LANES, load(slab, 0, LANES))
+        partner_values[0, lane] = splines.zero_weights[gene, partner_bin]
+    for sample in range(1, len(partner_values)):
+        store(partner_values, sample * LANES, load(partner_values, 0, LANES))
     for lane, gene in enumerate(partners):
         bounds = splines.bounds[gene]
         # Where a zero has weight here, every non-zero sample must overwrite it.
@@ -124,7 +126,7 @@ def _fill_slab(splines: Splines, partners: Any, partner_bin: int, slab: Any) -> 
             if inside or everywhere:
                 for entry in range(bounds[group], bounds[group + 1]):
                     weight = splines.weights[entry, index] if inside else 0.0
-                    slab[splines.samples[entry], lane] = weight
+                    partner_values[splines.samples[entry], lane] = weight
 
 
 @helper
@@ -133,7 +135,7 @@ def _add_to(joint: Any, row: int, sums: Any) -> None:
 
 
 @helper
-def _sum_jointly(splines: Splines, gene: int, slab: Any, joint: Any) -> None:
+def _sum_jointly(splines: Splines, gene: int, partner_values: Any, joint: Any) -> None:
     """Set ``joint`` to the gene's bins × the partners, over the gene's non-zero samples."""
     for row in range(len(joint)):
         store(joint, row * LANES, splat(np.float32(0), LANES))
@@ -144,7 +146,7 @@ def _sum_jointly(splines: Splines, gene: int, slab: Any, joint: Any) -> None:
                 first = second = third = splat(np.float32(0), LANES)
                 stop = min(start + MOST_PER_SUM, bounds[group + 1])
                 for entry in range(np.uint64(start), np.uint64(stop)):
-                    row = load(slab, np.int64(splines.samples[entry]) * LANES, LANES)
+                    row = load(partner_values, np.int64(splines.samples[entry]) * LANES, LANES)
                     first = multiply_add(row, weights[entry, np.uint64(index)], first)
                     second = multiply_add(row, weights[entry, np.uint64(index + 1)], second)
                     third = multiply_add(row, weights[entry, np.uint64(index + 2)], third)
@@ -159,19 +161,19 @@ def bspline_tile(
     partners: NDArray[np.int64],
     partner_totals: NDArray[np.float32],
     first_gene: int,
-    slab: NDArray[np.float32],
+    partner_values: NDArray[np.float32],
     joint: NDArray[np.float32],
     out: NDArray[np.float32],
 ) -> None:
     """Add MI in bits to ``out``: the genes from ``first_gene`` on × the partners' lanes."""
     n_bins = splines.totals.shape[1]
     for partner_bin in range(n_bins):
-        _fill_slab(splines, partners, partner_bin, slab)
+        _fill_partner_values(splines, partners, partner_bin, partner_values)
         totals = load(partner_totals, partner_bin * LANES, LANES)
         scale = select(totals > EMPTY, splat(np.float32(splines.n_samples), LANES) / totals, 0.0)
         for row in range(len(out)):
             gene = first_gene + row
-            _sum_jointly(splines, gene, slab, joint)
+            _sum_jointly(splines, gene, partner_values, joint)
             among_zeros = totals
             has_zeros = splines.bounds[gene, -1] - splines.bounds[gene, 0] < splines.n_samples
             for gene_bin in range(n_bins * has_zeros):

@@ -27,16 +27,16 @@ PANEL = 32
 STEPS_PER_CHECK = 8
 
 
-def head_length(n_columns: int) -> int:
+def strongest_count(n_columns: int) -> int:
     """Say how much of each row to sort. Walks over random weights take about 2√n steps."""
     wanted = min(n_columns, 12 * math.isqrt(n_columns) + 64)
     return -(-wanted // STEPS_PER_CHECK) * STEPS_PER_CHECK
 
 
-def sort_heads(weights: NDArray[np.float32]) -> NDArray[np.uint64]:
+def sort_strongest(weights: NDArray[np.float32]) -> NDArray[np.uint64]:
     """Give each row's largest weights, descending, each as its bits above its column."""
     n_rows, n_columns = weights.shape
-    length = head_length(n_columns)
+    length = strongest_count(n_columns)
     # Non-negative floats sort as their bits do, and NumPy sorts integers with vector code.
     halves = np.zeros((n_rows, max(n_columns, length), 2), np.uint32)
     halves[:, :n_columns, 0] = np.arange(n_columns)
@@ -72,29 +72,29 @@ def _scan_rest(row: Any, panel: Any, ceiling: float, bounds: Any, best: Any) -> 
 @kernel
 def max_min_panel(
     weights: NDArray[np.float32],
-    head_columns: NDArray[np.uint32],
-    head_weights: NDArray[np.float32],
-    walkers: NDArray[np.int64],
+    strongest_columns: NDArray[np.uint32],
+    strongest_weights: NDArray[np.float32],
+    active_rows: NDArray[np.int64],
     most_scans: int,
     panel: NDArray[np.float32],
     out: NDArray[np.float32],
 ) -> int:
-    """Set ``out[s]`` to the maximum over k of ``min(weights[s, k], panel[k])`` for each walker s.
+    """For each active row s, set ``out[s]`` to the largest ``min(weights[s, k], panel[k])``.
 
-    The two ``head`` arrays are views of `sort_heads`: even entries of the first are columns, and
-    odd entries of the second their weights. Returns the number of walkers done, which is short
-    of all once ``most_scans`` of them have outrun their heads and read ``weights`` itself.
+    The two ``strongest`` arrays are views of `sort_strongest`: even entries of the first are
+    columns, and odd entries of the second their weights. Returns the number of rows done, which
+    is short of all once ``most_scans`` of them had to read on in ``weights`` itself.
     """
     # No result exceeds its column's maximum, so an empty column can't hold a walk up.
     bounds = splat(np.float32(0), PANEL)
     for row in range(len(panel)):
         bounds = maximum(bounds, load(panel, row * PANEL, PANEL))
-    width = head_columns.shape[1]
-    for position, walker in enumerate(walkers):
-        upcoming = walkers[min(position + 4, len(walkers) - 1)]
+    width = strongest_columns.shape[1]
+    for position, own_row in enumerate(active_rows):
+        upcoming = active_rows[min(position + 4, len(active_rows) - 1)]
         for line in range(4):
-            prefetch(head_columns, upcoming * width + 16 * line)
-        columns, values = head_columns[walker], head_weights[walker]
+            prefetch(strongest_columns, upcoming * width + 16 * line)
+        columns, values = strongest_columns[own_row], strongest_weights[own_row]
         best = splat(np.float32(0), PANEL)
         for start in range(0, width, 2 * STEPS_PER_CHECK):
             prefetch(columns, start + 128)
@@ -107,9 +107,9 @@ def max_min_panel(
                 break
         else:
             if width < 2 * len(panel):
-                best = _scan_rest(weights[walker], panel, weight, bounds, best)
+                best = _scan_rest(weights[own_row], panel, weight, bounds, best)
                 most_scans -= 1
-        store(out, walker * PANEL, best)
+        store(out, own_row * PANEL, best)
         if most_scans == 0:
             return position + 1
-    return len(walkers)
+    return len(active_rows)

@@ -9,7 +9,7 @@ from pymcp.kernels.compiler import kernel
 from pymcp.kernels.simd import load, multiply_add, prefetch, splat, store
 
 PARTNERS = 32
-SLAB_SAMPLES = 2048  # So many samples of all partners stay in a core's cache.
+CACHED_SAMPLES = 2048  # So many samples of all partners stay in a core's cache.
 
 
 class SparseGenes(NamedTuple):
@@ -28,7 +28,7 @@ def correlate_sparse(
     genes: SparseGenes,
     partners: NDArray[np.int64],
     first_gene: int,
-    slab: NDArray[np.float64],
+    partner_values: NDArray[np.float64],
     cursors: NDArray[np.int64],
     out: NDArray[np.float64],
 ) -> None:
@@ -37,21 +37,21 @@ def correlate_sparse(
     ``cursors`` starts as the first entries of those genes, and then of the partners.
     """
     for lane, partner in enumerate(partners):
-        slab[0, lane] = -genes.means[partner] * genes.scales[partner]
-    at_zero, totals = load(slab, 0, PARTNERS), splat(0.0, PARTNERS)
-    for start in range(0, genes.n_samples, len(slab)):
-        stop = min(start + len(slab), genes.n_samples)
+        partner_values[0, lane] = -genes.means[partner] * genes.scales[partner]
+    at_zero, totals = load(partner_values, 0, PARTNERS), splat(0.0, PARTNERS)
+    for start in range(0, genes.n_samples, len(partner_values)):
+        stop = min(start + len(partner_values), genes.n_samples)
         for sample in range(stop - start):
-            store(slab, sample * PARTNERS, at_zero)
+            store(partner_values, sample * PARTNERS, at_zero)
         for lane, partner in enumerate(partners):
             entry = cursors[len(out) + lane]
             while entry < genes.offsets[partner + 1] and genes.samples[entry] < stop:
                 centred = genes.values[entry] - genes.means[partner]
-                slab[genes.samples[entry] - start, lane] = centred * genes.scales[partner]
+                partner_values[genes.samples[entry] - start, lane] = centred * genes.scales[partner]
                 entry += 1
             cursors[len(out) + lane] = entry
         for sample in range(stop - start):
-            totals += load(slab, sample * PARTNERS, PARTNERS)
+            totals += load(partner_values, sample * PARTNERS, PARTNERS)
         for row in range(len(out)):
             for line in range(0, 64, 16):
                 prefetch(genes.samples, cursors[row + 1] + line)
@@ -59,7 +59,7 @@ def correlate_sparse(
             own, last = np.uint64(cursors[row]), np.uint64(genes.offsets[first_gene + row + 1])
             sums = load(out, row * PARTNERS, PARTNERS)
             while own < last and genes.samples[own] < stop:
-                others = load(slab, (genes.samples[own] - start) * PARTNERS, PARTNERS)
+                others = load(partner_values, (genes.samples[own] - start) * PARTNERS, PARTNERS)
                 sums = multiply_add(others, genes.values[own], sums)
                 own += np.uint64(1)
             store(out, row * PARTNERS, sums)

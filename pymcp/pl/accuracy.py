@@ -11,7 +11,7 @@ from pymcp.messages import InputError
 from pymcp.pl.axes import GREY, Axes, legend, new_axes
 
 if TYPE_CHECKING:
-    from pymcp.workflows.protocol import Benchmark
+    from pymcp.workflows.benchmarking import Benchmark
 
 _SWEPT = {
     "n_samples": "Samples",

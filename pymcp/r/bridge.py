@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from pymcp.execution import progress
 from pymcp.messages import InputError, log
 from pymcp.r import functions
-from pymcp.r.messages import decode, encode
+from pymcp.r.encoding import decode, encode
 from pymcp.version import __version__ as __version__
 
 _R_TYPES = {"double": np.float64, "integer": np.int32, "raw": np.uint8}

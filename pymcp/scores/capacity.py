@@ -10,12 +10,13 @@ from pymcp.data.network import Matrix, Network
 from pymcp.data.tiles import Tile
 from pymcp.execution.runner import Resources, Runner, running
 from pymcp.execution.symmetry import take_larger_direction
-from pymcp.kernels.max_min import PANEL, head_length, max_min_panel, sort_heads
+from pymcp.kernels.max_min import PANEL, max_min_panel, sort_strongest, strongest_count
 from pymcp.kernels.scratch import aligned_zeros
 from pymcp.kernels.transpose import merge_transposed
 from pymcp.options import check_options
+from pymcp.scores.among_sources import among_sources
 from pymcp.scores.panels import Panels
-from pymcp.scores.weights import among_sources, as_weights
+from pymcp.scores.weights import as_weights
 
 
 class MaxMinProduct:
@@ -24,21 +25,23 @@ class MaxMinProduct:
     def __init__(self, weights: Network, runner: Runner) -> None:
         self.runner, self.steps = runner, among_sources(weights, runner)
         n_sources = len(self.steps)
-        self.heads = runner.storage.array((n_sources, head_length(n_sources)), np.uint64)
+        self.strongest = runner.storage.array((n_sources, strongest_count(n_sources)), np.uint64)
 
         def sort(band: slice) -> None:
-            self.heads[band] = sort_heads(self.steps[band])
+            self.strongest[band] = sort_strongest(self.steps[band])
 
-        runner.sweep("Sorting", bands(self.steps.shape, 1 << 16), sort)
+        runner.update("Sorting", bands(self.steps.shape, 1 << 16), sort)
         self.on_gpu, width = None, PANEL
         if runner.gpu is not None:
             from pymcp.gpu import max_min
 
-            self.on_gpu = max_min.MaxMinTiles(runner.gpu, self.steps, self.heads, weights.shape[1])
+            self.on_gpu = max_min.MaxMinTiles(
+                runner.gpu, self.steps, self.strongest, weights.shape[1]
+            )
             width = max_min.PANEL
         # A gene with few strong weights ends its walks soonest.
         self.panels = Panels(
-            weights, self.heads[:, min(n_sources, self.heads.shape[1]) // 2], width
+            weights, self.strongest[:, min(n_sources, self.strongest.shape[1]) // 2], width
         )
 
     def apply(self, stage: str, capacities: Matrix, out: Matrix) -> None:
@@ -58,7 +61,7 @@ class MaxMinProduct:
         panels = self.panels
         columns = tile.rows if panels.symmetric else np.arange(capacities.shape[1])[tile.columns]
         result = self.on_gpu(
-            lambda: panels.turned(capacities[tile]), columns, panels.walkers(tile), panels.symmetric
+            lambda: panels.turned(capacities[tile]), columns, panels.rows_of(tile), panels.symmetric
         )
         return panels.turned(result)
 
@@ -69,15 +72,15 @@ class MaxMinProduct:
             merge_transposed(given, panel, (0, n_sources), (0, len(given)))
         else:
             panel[:, : given.shape[1]] = given
-        heads, walkers = (
-            (self.heads.view(np.uint32), self.heads.view(np.float32)),
-            self.panels.walkers(tile),
+        strongest, active_rows = (
+            (self.strongest.view(np.uint32), self.strongest.view(np.float32)),
+            self.panels.rows_of(tile),
         )
         # The system maps a disk matrix in pieces of up to 2 MB.
         most_scans = BYTES_BETWEEN_RELEASES >> 21 if is_on_disk(self.steps) else n_sources
-        while len(walkers):
-            walkers = walkers[
-                max_min_panel(self.steps, *heads, walkers, most_scans, panel, result) :
+        while len(active_rows):
+            active_rows = active_rows[
+                max_min_panel(self.steps, *strongest, active_rows, most_scans, panel, result) :
             ]
             self.runner.storage.release()
         if not self.panels.symmetric:

@@ -12,12 +12,12 @@ from pymcp.association.inputs import DataOptions, analysing
 from pymcp.association.pairwise import Genes
 from pymcp.data.expression import Expression
 from pymcp.data.network import Network
+from pymcp.execution.by_bands import by_bands
 from pymcp.execution.runner import Runner
 from pymcp.messages import InputError, log
 from pymcp.options import check_options
 from pymcp.scores.cmi_orders import State, any_order, first_order
 from pymcp.scores.cmi_threshold import automatic_threshold
-from pymcp.scores.weights import by_bands
 
 
 @dataclass(frozen=True)

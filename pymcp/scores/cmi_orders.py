@@ -14,7 +14,7 @@ from pymcp.data.names import positions
 from pymcp.data.network import Matrix, Network
 from pymcp.data.tiles import Tile, grid
 from pymcp.execution.runner import Runner
-from pymcp.kernels.partial import (
+from pymcp.kernels.cmi import (
     LEAST_VARIANCE,
     PANEL,
     Graph,
@@ -25,8 +25,8 @@ from pymcp.kernels.partial import (
 )
 from pymcp.kernels.scratch import aligned_zeros
 from pymcp.messages import InputError, time_text
+from pymcp.scores.among_sources import merge_directions
 from pymcp.scores.panels import Panels
-from pymcp.scores.weights import merge_directions
 
 _SECONDS_PER_TEST = 2e-9  # On one core.
 
@@ -70,7 +70,7 @@ def _list_neighbours(state: State, runner: Runner) -> Neighbours:
         conditions[entries] = places % usable.shape[1]
         correlations[entries] = state.correlations[band, columns].take(places)
 
-    runner.sweep("Neighbours", every_band, record)
+    runner.update("Neighbours", every_band, record)
     return Neighbours(offsets, conditions, correlations)
 
 
@@ -81,12 +81,14 @@ def first_order(state: State, runner: Runner) -> None:
     on_disk = is_on_disk(neighbours.conditions) or is_on_disk(neighbours.correlations)
     entries_at_once = BYTES_BETWEEN_RELEASES // 12 if on_disk else neighbours.offsets[-1] + 1
 
-    def on_cpu(walkers: NDArray[np.int64], correlations: Any, gains: Any) -> NDArray[np.float64]:
-        best = aligned_zeros((len(walkers), PANEL), np.float64)
+    def on_cpu(
+        active_rows: NDArray[np.int64], correlations: Any, gains: Any
+    ) -> NDArray[np.float64]:
+        best = aligned_zeros((len(active_rows), PANEL), np.float64)
         best -= 1
-        groups = neighbours.offsets[walkers] // entries_at_once
+        groups = neighbours.offsets[active_rows] // entries_at_once
         for start, stop in pairwise(np.flatnonzero(np.diff(groups, prepend=-1, append=-1))):
-            some = walkers[start:stop]
+            some = active_rows[start:stop]
             cursors = neighbours.offsets[some]
             first_order_panel(neighbours, some, cursors, correlations, gains, best[start:stop])
             runner.storage.release()
@@ -95,9 +97,9 @@ def first_order(state: State, runner: Runner) -> None:
     largest_squares: Callable[..., NDArray[np.float64]] = on_cpu
     width = PANEL
     if runner.gpu is not None:
-        from pymcp.gpu import partial
+        from pymcp.gpu import cmi
 
-        largest_squares, width = partial.FirstOrderTiles(runner.gpu, neighbours), partial.PANEL
+        largest_squares, width = cmi.FirstOrderTiles(runner.gpu, neighbours), cmi.PANEL
     panels = Panels(state.network, np.diff(neighbours.offsets), width)
 
     def compute(tile: Tile) -> Matrix:
@@ -107,13 +109,13 @@ def first_order(state: State, runner: Runner) -> None:
         correlations[:, lanes] = panels.turned(state.correlations[tile])
         left = 1 - correlations[:, lanes] ** 2
         gains[:, lanes] = 1 / np.where(linked & (left > LEAST_VARIANCE), left, np.nan)
-        every_walker = panels.walkers(tile)
-        walkers = np.intersect1d(every_walker, np.flatnonzero(linked.any(axis=1)), True)
+        every_row = panels.rows_of(tile)
+        active_rows = np.intersect1d(every_row, np.flatnonzero(linked.any(axis=1)), True)
         block = np.zeros(old.shape, np.float32)
-        block[every_walker] = old[every_walker]
-        if len(walkers):
-            best = largest_squares(walkers, correlations, gains)[:, lanes]
-            block[walkers] = _updated(old[walkers], np.where(linked[walkers], best, -1))
+        block[every_row] = old[every_row]
+        if len(active_rows):
+            best = largest_squares(active_rows, correlations, gains)[:, lanes]
+            block[active_rows] = _updated(old[active_rows], np.where(linked[active_rows], best, -1))
         return panels.turned(block)
 
     runner.fill("CMI of order 1", values, panels.tiles, compute)
@@ -129,7 +131,7 @@ def _as_graph(state: State, runner: Runner) -> Graph:
         packed = np.packbits(linked, axis=1, bitorder="little")
         links.view(np.uint8)[genes, : packed.shape[1]] = packed
 
-    runner.sweep("Neighbours", split(network.shape[1], 256), pack)
+    runner.update("Neighbours", split(network.shape[1], 256), pack)
     rows = positions(network.targets, network.sources)
     return Graph(state.correlations, links, network.source_columns, rows)
 
@@ -144,7 +146,7 @@ def _check_tests(graph: Graph, order: int, max_tests: float, runner: Runner) -> 
 
     tests = min(sum(runner.collect("Counting tests", split(n_rows, 64), count)), 10**99)
     if tests > max_tests:
-        seconds = tests * _SECONDS_PER_TEST / (runner.threads * runner.group.size)
+        seconds = tests * _SECONDS_PER_TEST / (runner.threads * runner.processes.size)
         raise InputError(
             f"order {order} needs {tests:.1e} tests, about {time_text(seconds)}; lower `order` to "
             f"{order - 1}, raise `threshold`, use fewer genes or `regulators`, or raise "
@@ -180,7 +182,7 @@ def any_order(
     if unlink_below is None:
         runner.fill(stage, values, tiles, compute)
     else:
-        runner.sweep(
+        runner.update(
             stage, tiles, lambda tile: values.__setitem__(tile, compute(tile)), serial=True
         )
     merge_directions(values, state.network, runner)

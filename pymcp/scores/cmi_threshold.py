@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pymcp.association.correlation import gaussian_mi
 from pymcp.data.network import Network
 from pymcp.execution.runner import Runner
-from pymcp.scores.weights import count_pairs
+from pymcp.scores.counting import count_pairs
 
 CUTOFFS = np.linspace(0, 1, 51)
 _FALSE_DISCOVERY_RATE = 0.05

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from pymcp.association.correlation import correlate
 from pymcp.association.estimators import CONSENSUS_BINS, estimate, estimator_parameters
 from pymcp.association.pairwise import Genes
-from pymcp.association.partial import partial_correlations
+from pymcp.association.partial_correlation import partial_correlations
 from pymcp.association.ranking import mean_ranks
 from pymcp.data.bands import bands
 from pymcp.data.expression import Expression
 from pymcp.data.network import Matrix, Network
+from pymcp.execution.by_bands import by_bands
 from pymcp.execution.runner import Runner
 from pymcp.scores.mcp import mcp
-from pymcp.scores.weights import by_bands
 from pymcp.scores.zscores import combine_z
 
 

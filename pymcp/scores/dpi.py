@@ -5,10 +5,11 @@ from typing import Any, Unpack
 import numpy as np
 
 from pymcp.data.network import Matrix, Network
+from pymcp.execution.by_bands import by_bands
 from pymcp.execution.runner import Resources, running
 from pymcp.options import check_options
 from pymcp.scores.capacity import capacity
-from pymcp.scores.weights import as_weights, by_bands
+from pymcp.scores.weights import as_weights
 
 
 def dpi(mi: Any, tolerance: float = 0.0, **resources: Unpack[Resources]) -> Network:

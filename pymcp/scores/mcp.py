@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from pymcp.data.bands import bands
 from pymcp.data.network import Matrix, Network
+from pymcp.execution.by_bands import by_bands
 from pymcp.execution.runner import Resources, Runner, running
 from pymcp.kernels.ratios import stack, write_ratios
 from pymcp.options import check_options
 from pymcp.scores.capacity import capacities_up_to, capacity
-from pymcp.scores.weights import as_weights, by_bands
+from pymcp.scores.weights import as_weights
 from pymcp.scores.zscores import combine_z
 
 

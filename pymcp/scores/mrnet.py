@@ -6,11 +6,13 @@ import numpy as np
 
 from pymcp.data.network import Matrix, Network
 from pymcp.data.tiles import Tile
+from pymcp.execution.by_bands import by_bands
 from pymcp.execution.runner import Resources, running
 from pymcp.kernels.mrnet import LANES, mrnet_rows
 from pymcp.kernels.scratch import aligned_zeros
+from pymcp.scores.among_sources import among_sources, merge_directions
 from pymcp.scores.panels import Panels
-from pymcp.scores.weights import among_sources, as_weights, by_bands, merge_directions
+from pymcp.scores.weights import as_weights
 
 
 def mrnet(mi: Any, **resources: Unpack[Resources]) -> Network:

@@ -27,11 +27,11 @@ class Panels:
             for part in parts
         ]
 
-    def walkers(self, tile: Tile) -> NDArray[np.int64]:
+    def rows_of(self, tile: Tile) -> NDArray[np.int64]:
         if not self.symmetric:
             return self.order
         return np.flatnonzero(self.places <= self.places[tile.rows[-1]])
 
     def turned(self, block: NDArray[Any]) -> NDArray[Any]:
-        """View a tile as walkers × panel, or the other way back."""
+        """View a tile as rows × panel, or the other way back."""
         return block.T if self.symmetric else block

@@ -1,35 +1,19 @@
 """The weight matrix W that scores start from."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
 from pymcp.data.bands import bands
 from pymcp.data.network import LAYERS, Matrix, Network
+from pymcp.execution.by_bands import by_bands
 from pymcp.execution.runner import Runner
-from pymcp.execution.symmetry import take_larger_direction
 from pymcp.io.files import is_path
 from pymcp.io.network import load_network
 from pymcp.messages import InputError, some
 
 _INFINITY = np.float32(np.inf).view(np.uint32)
-
-
-def by_bands(
-    stage: str,
-    shape: tuple[int, ...],
-    compute: Callable[[slice], Any],
-    runner: Runner,
-    dtype: DTypeLike = np.float32,
-    out: NDArray[Any] | None = None,
-) -> NDArray[Any]:
-    """Make, or overwrite, a matrix whose rows are cheap to compute."""
-    matrix = runner.storage.matrix(shape, dtype) if out is None else out
-    runner.sweep(stage, bands(shape), lambda band: matrix.__setitem__(band, compute(band)))
-    return matrix
 
 
 def whole_network(given: Any, runner: Runner) -> Network:
@@ -72,40 +56,3 @@ def as_weights(mi: Any, runner: Runner) -> Network:
         return block
 
     return replace(network, scores=by_bands("Checking", given.shape, cleaned, runner))
-
-
-def among_sources(weights: Network, runner: Runner) -> Matrix:
-    """Give the weights among the sources, through which all paths run."""
-    if weights.is_square:
-        return weights.scores
-    shape, columns = (len(weights.sources),) * 2, weights.source_columns
-    return by_bands("Regulators", shape, lambda band: weights.scores[band][:, columns], runner)
-
-
-def merge_directions(scores: Matrix, like: Network, runner: Runner) -> None:
-    """Give each pair that a matrix holds both ways the larger of its two values."""
-    if like.is_square:
-        take_larger_direction(scores, runner)
-        return
-    inner = among_sources(replace(like, scores=scores), runner)
-    take_larger_direction(inner, runner)
-
-    def put_back(band: slice) -> None:
-        scores[band, like.source_columns] = inner[band]
-
-    runner.sweep("Mirroring", bands(scores.shape), put_back)
-
-
-def count_pairs(weights: Network, cutoffs: NDArray[Any], runner: Runner) -> NDArray[np.int64]:
-    """Count the pairs whose weight reaches each of some ascending, positive cut-offs."""
-    limits = cutoffs.astype(np.float32)
-
-    def count(band: slice) -> NDArray[np.int64]:
-        block = weights.scores[band]
-        if not weights.directed:
-            block = np.tril(block[:, : band.stop], band.start)
-        values = np.sort(block.compress((block >= limits[0]).ravel()))
-        return len(values) - np.searchsorted(values, limits)
-
-    every_band = bands(weights.shape, 1 << 20)
-    return np.asarray(np.sum(runner.collect("Counting", every_band, count), axis=0))

@@ -74,7 +74,7 @@ def combine_z(
         write_z(_block(network, band), rows[band], columns, method == "clr", scores[band])
         scores[band][network.self_pairs(band)] = 0
 
-    runner.sweep("Z-scores", bands(network.shape, _BAND), write)
+    runner.update("Z-scores", bands(network.shape, _BAND), write)
     return scores
 
 

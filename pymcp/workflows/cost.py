@@ -113,12 +113,12 @@ def plan_job(
     n_edges, storage = edges_to_list(pairs), runner.storage
     check_room_for_edges(n_edges, storage.budget - storage.baseline)
     working = _working_bytes(
-        expression, n_sources, options, runner.threads * runner.group.node_size
+        expression, n_sources, options, runner.threads * runner.processes.node_size
     )
     matrices = [size * n_sources * n_genes for size in _bytes_per_pair(method, options)]
     memory, disk = storage.plan(max(working, n_edges * BYTES_PER_EDGE), matrices)
     nanoseconds = pairs * _nanoseconds_per_pair(expression, n_sources, method, options)
     nanoseconds += 20 * expression.stored.size + 1.5 * disk
     if method == "consensus":  # Its inversion.
-        nanoseconds += 0.02 * min(n_sources, expression.n_samples) ** 3 * runner.group.n_nodes
-    return Cost(memory, disk, nanoseconds / 1e9 / (runner.threads * runner.group.size))
+        nanoseconds += 0.02 * min(n_sources, expression.n_samples) ** 3 * runner.processes.n_nodes
+    return Cost(memory, disk, nanoseconds / 1e9 / (runner.threads * runner.processes.size))

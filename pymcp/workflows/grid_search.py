@@ -106,7 +106,7 @@ class GridSearch:
                         ends[:, place] = rows + band.start, columns + len(labels)
                 self.runner.storage.release()
 
-        self.runner.sweep("Known pairs", [None], copy)
+        self.runner.update("Known pairs", [None], copy)
         return Sample(stacked, ends, sizes)
 
     @cached_property

@@ -18,8 +18,8 @@ from pymcp.data.selection import default_top, select_pairs
 from pymcp.execution.runner import Runner, running
 from pymcp.io.expression import Reading
 from pymcp.io.files import is_path
-from pymcp.io.groups import read_groups
 from pymcp.io.network import load_network
+from pymcp.io.sample_labels import read_groups
 from pymcp.messages import InputError, counted, log, not_found, some
 from pymcp.workflows.infer import InferOptions, Job, load, prepare, run, settle
 from pymcp.workflows.methods import Options

@@ -120,7 +120,7 @@ def prepare(
 
     expression, sources, settled = runner.storage.once_per_node(read)
     options = options | settled
-    threads = counted(runner.threads * runner.group.size, "thread")
+    threads = counted(runner.threads * runner.processes.size, "thread")
     cost = plan_job(expression, len(sources), options, edges_to_list, runner)
     log.info(f"Method {options['method']} on {threads}: {cost}")
     return Job(expression, sources, options, cost)
@@ -152,7 +152,7 @@ def run(job: Job, runner: Runner) -> Network:
     if "checkpoint" in options:
         description = to_json(_describe(job, runner))
         runner.keep_in(
-            Checkpoint(options["checkpoint"], description, writes=runner.group.rank == 0)
+            Checkpoint(options["checkpoint"], description, writes=runner.processes.rank == 0)
         )
     method, seed = METHODS[options["method"]], options.get("seed", 0)
     network = method.run(expression, sources, options, runner)
@@ -164,7 +164,7 @@ def run(job: Job, runner: Runner) -> Network:
     if network.correlation is None:
         added["correlation"] = correlate(expression, sources, runner, np.float16)
     if runner.checkpoint is not None and (
-        reused := sum(runner.group.exchange(runner.checkpoint.reused))
+        reused := sum(runner.processes.exchange(runner.checkpoint.reused))
     ):
         log.info(f"Took {counted(reused, 'finished tile')} from the checkpoint")
     recorded = pick(

@@ -63,7 +63,7 @@ def ensemble_from(mi: Any, options: Options, runner: Runner) -> Network:
 def _ensemble(expression: Expression, sources: Genes, options: Options, runner: Runner) -> Network:
     network = ensemble_from(_mi(expression, sources, options, runner), options, runner)
     if network.parameters["stouffer"]:  # A z-score of "no weight" is not 0 by itself.
-        from pymcp.scores.weights import by_bands
+        from pymcp.execution.by_bands import by_bands
 
         low, high = expression.ranges()
         varies, scores = low < high, network.scores

@@ -12,7 +12,7 @@ from pymcp.data.expression import Expression
 from pymcp.data.names import numbered
 from pymcp.data.network import Network
 from pymcp.execution.runner import Runner
-from pymcp.scores.weights import count_pairs
+from pymcp.scores.counting import count_pairs
 
 _STEPS = 2_000
 

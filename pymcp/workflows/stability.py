@@ -9,10 +9,10 @@ from pymcp.association.inputs import FEWEST_SAMPLES
 from pymcp.association.pairwise import Genes
 from pymcp.data.expression import Expression
 from pymcp.data.selection import default_top, select_pairs
+from pymcp.execution.by_bands import by_bands
 from pymcp.execution.progress import Progress
 from pymcp.execution.runner import Runner
 from pymcp.messages import InputError, at_least
-from pymcp.scores.weights import by_bands
 from pymcp.workflows.methods import Method, Options
 
 
@@ -35,7 +35,7 @@ def edge_stability(
         rows, columns = select_pairs(network, top, min_weight=float(np.finfo(np.float32).tiny))
         if not network.directed:
             rows, columns = np.append(rows, columns), np.append(columns, rows)
-        runner.sweep("Counting", [None], lambda _: np.add.at(counts, (rows, columns), 1))
+        runner.update("Counting", [None], lambda _: np.add.at(counts, (rows, columns), 1))
 
     with Progress("Subsamples", n_runs) as progress:
         for done in range(n_runs):

@@ -16,9 +16,9 @@ TWO_NODES = {"MPIR_CVAR_NUM_CLIQUES": "2"}  # MPICH then treats the ranks as on 
 EVERY_METHOD = """
 import numpy as np, pymcp, sys
 from mpi4py import MPI
-from pymcp.execution.group import MpiGroup
+from pymcp.execution.processes import MpiProcesses
 from pymcp.options import CHOICES
-group = MpiGroup(MPI.COMM_WORLD)
+group = MpiProcesses(MPI.COMM_WORLD)
 assert group.n_nodes == int(sys.argv[1]), group.n_nodes
 jobs = [{"method": method} for method in CHOICES["method"]]
 jobs += [{"method": "cmi", "order": 2, "sweep": sweep} for sweep in CHOICES["sweep"]]

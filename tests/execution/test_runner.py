@@ -47,7 +47,7 @@ def test_ctrl_c_does_not_wait_for_the_tile_and_starts_no_other(request):
         started.append("ended")
 
     with running({"threads": 1}) as runner, pytest.raises(KeyboardInterrupt):
-        runner.sweep("Test", range(9), tile)
+        runner.update("Test", range(9), tile)
     assert len(started) == 1
     may_end.set()
     for thread in threading.enumerate():
@@ -65,7 +65,7 @@ def test_progress(is_terminal, monkeypatch, caplog):
     monkeypatch.setattr(progress, "BAR_AFTER", 0)
     monkeypatch.setattr(progress, "LINE_EVERY", 0)
     with running({"threads": 1}) as runner:
-        runner.sweep("Waiting", [0.12] * 3, time.sleep)
+        runner.update("Waiting", [0.12] * 3, time.sleep)
     assert ("\rWaiting" in screen.getvalue()) == is_terminal
     assert ("%, about 1 s left" in caplog.text) != is_terminal
 

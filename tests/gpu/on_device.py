@@ -9,7 +9,7 @@ from scipy import sparse
 
 import pymcp
 from pymcp.cli.main import main
-from pymcp.gpu import adaptive, bspline, max_min, partial, products
+from pymcp.gpu import adaptive, bspline, cmi, max_min, products
 from pymcp.gpu.runtime import Gpu
 from pymcp.scores import capacity
 
@@ -32,9 +32,9 @@ def data():
 def memory(request, monkeypatch):
     if request.param == "no room":
         monkeypatch.setattr(Gpu, "spare_bytes", staticmethod(lambda: 0))
-        for module in (max_min, partial):
+        for module in (max_min, cmi):
             monkeypatch.setattr(module, "_UPLOAD", N_GENES * (N_GENES // 2))
-    for module in (max_min, partial):
+    for module in (max_min, cmi):
         monkeypatch.setattr(module, "PANEL", N_GENES // 2)
     for module in (adaptive, bspline):
         monkeypatch.setattr(module, "SIDE", N_GENES // 2 + 1)
@@ -72,9 +72,9 @@ def test_max_min_is_exactly_equal(kind, memory, monkeypatch):
     np.testing.assert_array_equal(*both(pymcp.path_capacity, weights, path_length=4))
 
 
-def test_walks_that_outrun_their_heads(monkeypatch):
+def test_walks_that_outrun_their_sorted_weights(monkeypatch):
     for module in (capacity, pymcp.kernels.max_min):
-        monkeypatch.setattr(module, "head_length", lambda n: 8)
+        monkeypatch.setattr(module, "strongest_count", lambda n: 8)
     weights = np.random.default_rng(0).random((24, 24))
     weights[:12, :12] += 1
     weights[12:, 12:] += 1
@@ -99,7 +99,7 @@ def test_command_line(data, method, tolerance, tmp_path, monkeypatch):
         assert main([*arguments.split(), "--device", device]) == 0
         scores.append(pymcp.read_network(tmp_path / f"{device}.h5").scores)
     np.testing.assert_allclose(*scores, atol=tolerance, rtol=tolerance)
-    assert (partial.first_order_pairs if method == "cmi" else max_min.walk) in launched
+    assert (cmi.first_order_pairs if method == "cmi" else max_min.walk) in launched
 
 
 def test_ranks_on_a_node_take_different_gpus(monkeypatch):

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numba
 import pytest
 
-from pymcp.gpu import adaptive, bspline, max_min, partial, products
+from pymcp.gpu import adaptive, bspline, cmi, max_min, products
 from pymcp.gpu.runtime import cuda
 
 Tuple, f4, f8, i8, u4, b1 = numba.types.Tuple, numba.f4, numba.f8, numba.i8, numba.u4, numba.b1
@@ -29,7 +29,7 @@ SIGNATURES = [
     (max_min.column_maxima, (MATRIX, f4[::1])),
     (max_min.walk, (Tuple([MATRIX, u4[:, ::1], MATRIX]), i8, b1[::1], MATRIX, f4[::1], MATRIX)),
     (
-        partial.first_order_pairs,
+        cmi.first_order_pairs,
         (Tuple([i8[::1], u4[::1], f8[::1], f8[::1]]), i8, i8[::1], DOUBLES, DOUBLES, DOUBLES),
     ),
 ]

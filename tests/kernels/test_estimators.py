@@ -8,7 +8,7 @@ from scipy import sparse
 
 import pymcp
 from pymcp.association import adaptive
-from pymcp.association.partial import partial_correlations
+from pymcp.association.partial_correlation import partial_correlations
 from pymcp.execution.runner import running
 
 

@@ -11,17 +11,17 @@ from pymcp.scores import capacity
 
 
 @given(strategies.weights(), st.integers(2, 6), st.sampled_from([8, 16, None]))
-def test_pruned_products_are_exact(case, length, head):
+def test_pruned_products_are_exact(case, length, n_sorted):
     weights, sources = case
     with pytest.MonkeyPatch.context() as patch:
-        if head:  # Short heads make walks run out.
+        if n_sorted:  # With few sorted weights, walks run out.
             for module in (capacity, max_min):
-                patch.setattr(module, "head_length", lambda _: head)
+                patch.setattr(module, "strongest_count", lambda _: n_sorted)
         found = pymcp.path_capacity(weights, length).scores
     np.testing.assert_array_equal(found, naive.capacity(weights.to_numpy(), length, sources))
 
 
-def test_walks_through_modules_larger_than_the_heads():
+def test_walks_through_modules_larger_than_the_sorted_weights():
     rng = np.random.default_rng(0)
     module = rng.random(1100) < 0.5
     weights = (rng.random((1100, 1100)) + 2 * (module[:, None] == module)).astype(np.float32)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pymcp.data.bands import bands
 from pymcp.gpu.runtime import Gpu, Kept, cuda, gpu_kernel
-from pymcp.kernels.partial import Neighbours
+from pymcp.kernels.cmi import Neighbours
 
 PANEL = 256
 _UPLOAD = 1 << 25
@@ -16,17 +16,17 @@ _UPLOAD = 1 << 25
 
 @gpu_kernel
 def first_order_pairs(
-    neighbours: Any, first_row: int, walkers: Any, correlations: Any, gains: Any, best: Any
+    neighbours: Any, first_row: int, active_rows: Any, correlations: Any, gains: Any, best: Any
 ) -> None:
-    """As the CPU's `first_order_panel`, for the walkers among some rows."""
+    """As the CPU's `first_order_panel`, for the active rows of a band."""
     offsets, conditions, own, own_gains = neighbours
     lane, place = cuda.grid(2)
-    if place >= len(walkers) or lane >= best.shape[1]:
+    if place >= len(active_rows) or lane >= best.shape[1]:
         return
-    row = walkers[place] - first_row
+    row = active_rows[place] - first_row
     if not 0 <= row < len(offsets) - 1:
         return
-    direct, largest = correlations[walkers[place], lane], -1.0
+    direct, largest = correlations[active_rows[place], lane], -1.0
     for entry in range(offsets[row], offsets[row + 1]):
         left = direct - own[entry] * correlations[conditions[entry], lane]
         square = left * left * (gains[conditions[entry], lane] * own_gains[entry])
@@ -47,11 +47,11 @@ class FirstOrderTiles:
         )
 
     def __call__(
-        self, walkers: NDArray[np.int64], correlations: NDArray[Any], gains: NDArray[Any]
+        self, active_rows: NDArray[np.int64], correlations: NDArray[Any], gains: NDArray[Any]
     ) -> Any:
         with self.gpu.in_use():
-            panel = tuple(map(self.gpu.upload, (walkers, correlations, gains)))
-            best = self.gpu.empty((len(walkers), gains.shape[1]), np.float64)
+            panel = tuple(map(self.gpu.upload, (active_rows, correlations, gains)))
+            best = self.gpu.empty((len(active_rows), gains.shape[1]), np.float64)
             for band in bands((len(gains),) * 2, _UPLOAD):
                 rows = self.kept.get(band.start, partial(self._upload, band))
                 self.gpu.launch(first_order_pairs, best.shape[::-1], rows, band.start, *panel, best)

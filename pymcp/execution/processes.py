@@ -47,8 +47,8 @@ def world() -> Any:
     return MPI.COMM_WORLD
 
 
-class Group:
-    """One process, and the interface that `MpiGroup` gives to several."""
+class Processes:
+    """One process, and the interface that `MpiProcesses` gives to several."""
 
     rank = node_rank = 0
     size = node_size = n_nodes = 1
@@ -76,7 +76,7 @@ class Group:
         """End the run, on every rank if it failed on this one."""
 
 
-class MpiGroup(Group):
+class MpiProcesses(Processes):
     """Ranks that all run the same code.
 
     Every wait begins in `exchange`. So a rank that fails has only to join one more exchange,

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pymcp.kernels.adaptive.joint_counts import PARTNERS, planes_shape, spread_bins
 from pymcp.kernels.compiler import kernel
-from pymcp.kernels.joint_counts import PARTNERS, planes_shape, spread_bins
 from pymcp.kernels.ranks import Ranking, entry_of, find_cut, inverse_shares, zero_count
 from pymcp.kernels.scratch import aligned_zeros
 

@@ -40,8 +40,8 @@ def _invert_with_ridge(matrix: Matrix, ridge: float, runner: Runner) -> None:
             matrix[rows, pivot] = 0
             matrix[rows] -= factors @ matrix[pivot]
 
-        runner.sweep("Partial correlations", [None], scale)
-        runner.sweep("Partial correlations", [rows for rows in blocks if rows != pivot], eliminate)
+        runner.update("Partial correlations", [None], scale)
+        runner.update("Partial correlations", [rows for rows in blocks if rows != pivot], eliminate)
 
 
 def _multiply(left: Matrix, right: Matrix, runner: Runner, *, symmetric: bool = False) -> Matrix:
@@ -89,7 +89,7 @@ def partial_correlations(
         plain[rows], inverse[rows] = correlations[rows], correlations[rows][:, sources]
         np.fill_diagonal(inverse[rows, rows], 1)
 
-    runner.sweep("Partial correlations", split(n_sources, _BLOCK), set_up)
+    runner.update("Partial correlations", split(n_sources, _BLOCK), set_up)
     _invert_with_ridge(inverse, ridge, runner)
     scales = 1 / np.sqrt(
         np.concatenate(
@@ -116,9 +116,9 @@ def partial_correlations(
         correlations[rows, sources] = inverse[rows]
 
     if not square:
-        runner.sweep("Partial correlations", split(n_genes, _BLOCK), for_other_genes)
-    runner.sweep("Partial correlations", split(n_sources, _BLOCK), among_sources)
+        runner.update("Partial correlations", split(n_genes, _BLOCK), for_other_genes)
+    runner.update("Partial correlations", split(n_sources, _BLOCK), among_sources)
     mirror_lower(inverse, runner)  # Rounding leaves the inverse not quite symmetric.
     if not square:
-        runner.sweep("Partial correlations", split(n_sources, _BLOCK), put_back)
+        runner.update("Partial correlations", split(n_sources, _BLOCK), put_back)
     return correlations, plain

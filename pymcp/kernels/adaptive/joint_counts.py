@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.kernels.bit_slices import in_eights, join, look_up, majority
+from pymcp.kernels.adaptive.bit_slices import in_eights, join, look_up, majority
 from pymcp.kernels.compiler import helper
 from pymcp.kernels.ranks import Ranking, entry_of, zero_count
 from pymcp.kernels.simd import (

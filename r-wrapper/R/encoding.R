@@ -1,4 +1,4 @@
-# Values between R and Python. pymcp/r/messages.py describes the form.
+# Values between R and Python. pymcp/r/encoding.py describes the form.
 
 .pieceLength <- 2^17 # Doubles. R's raw vectors and reticulate's copies stay in the cache.
 

@@ -1,6 +1,6 @@
 """Files that give each sample a group."""
 
-from pymcp.io.cells import find_separator, is_comment, open_table, split_line
+from pymcp.io.delimited import find_separator, is_comment, open_table, split_line
 from pymcp.io.files import FilePath, reading
 from pymcp.messages import InputError
 

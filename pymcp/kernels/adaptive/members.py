@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from pymcp.kernels.cells import cell_term, finish_cell
+from pymcp.kernels.adaptive.deep_cells import cell_term, finish_cell
+from pymcp.kernels.adaptive.joint_counts import PARTNERS
+from pymcp.kernels.adaptive.partners import Panel, Trees
 from pymcp.kernels.compiler import helper
-from pymcp.kernels.joint_counts import PARTNERS
-from pymcp.kernels.partners import Panel, Trees
 from pymcp.kernels.ranks import Ranking, entry_of, find_cut
 from pymcp.kernels.simd import load, lowest_bit, prefetch, splat, store, to_bits
 

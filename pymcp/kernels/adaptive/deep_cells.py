@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from pymcp.kernels.adaptive.partners import WINDOW, Panel
 from pymcp.kernels.compiler import helper
-from pymcp.kernels.partners import WINDOW, Panel
 from pymcp.kernels.ranks import Ranking, find_cut, inverse_shares
 from pymcp.kernels.simd import count_bits, load, to_bits
 

@@ -36,25 +36,25 @@ class Graph(NamedTuple):
 @kernel
 def first_order_panel(
     neighbours: Neighbours,
-    walkers: NDArray[np.int64],
+    active_rows: NDArray[np.int64],
     cursors: NDArray[np.int64],
     correlations: NDArray[np.float64],
     gains: NDArray[np.float64],
     best: NDArray[np.float64],
 ) -> None:
-    """Raise ``best[w]`` for the pairs of row ``walkers[w]`` with a panel of genes.
+    """Raise ``best[w]`` for the pairs of row ``active_rows[w]`` with a panel of genes.
 
     ``correlations`` and ``gains``, 1 / (1 - r²), are rows × the panel. A gain is NaN where the row
-    is no condition for that gene, and `maximum` passes over it. ``cursors`` start at the walkers'
+    is no condition for that gene, and `maximum` passes over it. ``cursors`` start at the rows'
     offsets.
     """
     for limit in range(_CACHED_CONDITIONS, len(gains) + _CACHED_CONDITIONS, _CACHED_CONDITIONS):
-        for place, walker in enumerate(walkers):
+        for place, own_row in enumerate(active_rows):
             direct, largest = (
-                load(correlations, walker * PANEL, PANEL),
+                load(correlations, own_row * PANEL, PANEL),
                 load(best, place * PANEL, PANEL),
             )
-            entry, end = np.uint64(cursors[place]), np.uint64(neighbours.offsets[walker + 1])
+            entry, end = np.uint64(cursors[place]), np.uint64(neighbours.offsets[own_row + 1])
             while entry < end and neighbours.conditions[entry] < limit:
                 offset, own = (
                     np.int64(neighbours.conditions[entry]) * PANEL,

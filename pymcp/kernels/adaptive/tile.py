@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.kernels.cells import FOUR_PARTS, TWO_PARTS, is_uneven
+from pymcp.kernels.adaptive.deep_cells import FOUR_PARTS, TWO_PARTS, is_uneven
+from pymcp.kernels.adaptive.joint_counts import PARTNERS, count_jointly
+from pymcp.kernels.adaptive.members import finish_row
+from pymcp.kernels.adaptive.partners import LANES, Panel, Trees
 from pymcp.kernels.compiler import helper, kernel
-from pymcp.kernels.joint_counts import PARTNERS, count_jointly
-from pymcp.kernels.members import finish_row
-from pymcp.kernels.partners import LANES, Panel, Trees
 from pymcp.kernels.ranks import Ranking
 from pymcp.kernels.simd import (
     convert,

@@ -1,0 +1,1 @@
+"""The kernels of adaptive partitioning MI."""
