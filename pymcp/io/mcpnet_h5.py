@@ -38,16 +38,23 @@ def read_frame(file: h5py.File, name: str | None = None) -> tuple[NDArray[Any], 
     raise InputError(f"the matrix is {values.shape}, but has {len(rows)} and {len(columns)} names")
 
 
+def _set_text(item: Any, **attributes: str) -> None:
+    """Store text as PyTables does, which is the only way that reaches pandas 3 as text."""
+    for name, text in attributes.items():
+        item.attrs.create(name, text.encode(), dtype=h5py.string_dtype("utf-8", len(text)))
+
+
 def write_frame(path: Path, values: NDArray[Any], rows: Names, columns: Names) -> None:
     """Write a matrix that MCPNet and ``pandas.read_hdf`` both open."""
     with h5py.File(path, "w") as file:
         group = file.create_group("array")
-        group.attrs.update(ndim=2, nblocks=1, encoding="UTF-8")
-        group.attrs.update(pandas_type=np.bytes_("frame"), pandas_version=np.bytes_("0.15.2"))
+        group.attrs.update(ndim=2, nblocks=1)
+        _set_text(group, encoding="UTF-8", pandas_type="frame", pandas_version="0.15.2")
         for name, names in {"axis1": rows, "axis0": columns, "block0_items": columns}.items():
             text = np.array([each.encode() for each in names])
             # MCPNet reads these as C strings, which need room for a closing zero.
             group[name] = text.astype(f"S{text.itemsize + 1}")
-            group[name].attrs["kind"] = np.bytes_("string")
-            group.attrs[f"{name}_variety"] = np.bytes_("regular")
+            _set_text(group[name], kind="string")
+            group[name].attrs["nan_rep"] = h5py.Empty("S1")  # Else pandas loses a gene "nan".
+            _set_text(group, **{f"{name}_variety": "regular"})
         write_matrix(group, "block0_values", values).attrs["transposed"] = np.uint8(1)

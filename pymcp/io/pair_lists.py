@@ -57,7 +57,7 @@ def find_columns(header: list[str], rows: Sequence[Sequence[str]]) -> list[int] 
 def chosen_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """Give an edge list's source, target and any value: by their headings, or else the first."""
     columns = find_columns(
-        list(map(str, frame.columns)), frame[:20].astype(str).to_numpy().tolist()
+        list(map(str, frame.columns)), frame[:20].astype(object).map(str).to_numpy().tolist()
     )
     return frame.iloc[:, columns or slice(3)]
 

@@ -41,12 +41,13 @@ def _parse(stream: IO[str], layout: Layout, as_text: Collection[int]) -> Any:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # Mixed columns are handled.
         try:
-            return pd.read_csv(
+            frame = pd.read_csv(
                 stream,
                 sep=layout.separator,
                 header=None,
                 decimal=layout.decimal,
-                converters=dict.fromkeys(as_text, str.strip),
+                # pandas 3 would take the name "NA" for a missing value, unless it is bytes.
+                converters=dict.fromkeys(as_text, str.encode),
                 keep_default_na=False,
                 na_values=sorted(MISSING),
                 skipinitialspace=layout.separator != "\t",
@@ -60,6 +61,9 @@ def _parse(stream: IO[str], layout: Layout, as_text: Collection[int]) -> Any:
                 str(error).rpartition("error: ")[2].strip(),
             )
             raise InputError(f"the rows differ in length: {cause}") from error
+    for place in frame.columns.intersection(as_text):
+        frame[place] = [cell.decode().strip() for cell in frame[place]]
+    return frame
 
 
 def _to_numbers(column: pd.Series[Any], decimal: str, grouped: bool = False) -> tuple[Any, Any]:
@@ -80,7 +84,7 @@ def _to_numbers(column: pd.Series[Any], decimal: str, grouped: bool = False) -> 
 def _drop_blank_and_comment_rows(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     if not layout.has_row_names:
         first = frame[0]
-        return frame[frame.notna().any(axis=1) & ~first.astype(str).map(is_comment)]
+        return frame[frame.notna().any(axis=1) & ~first.map(str).map(is_comment)]
     suspects = frame[[not name or is_comment(name) for name in frame[0]]]
     useless = [
         row
