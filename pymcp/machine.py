@@ -3,7 +3,8 @@
 import math
 import os
 import re
-from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -15,21 +16,34 @@ _CGROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 @cache
-def _control_files(root: Path, membership: Path, controller: str, *names: str) -> list[list[Path]]:
-    """Find the named files of each group whose limits apply, in either version of cgroups."""
+def _control_groups(root: Path, membership: Path, controller: str) -> list[Path]:
+    """Find the folder of each group whose limits apply, in either version of cgroups."""
     folders: list[Path] = []
     for line in membership.read_text().splitlines() if membership.exists() else ():
         _, controllers, path = line.split(":", 2)
         if not controllers or controller in controllers.split(","):
             own = Path(path.lstrip("/"))
             folders += (root / controllers / group for group in (own, *own.parents))
-    return [[folder / name for name in names if (folder / name).exists()] for folder in folders]
+    return [folder for folder in folders if folder.is_dir()]
 
 
-def _limits(controller: str, *names: str) -> Iterator[list[int]]:
-    """Yield the numbers in each group's files. "max" and -1 mean no limit."""
-    for files in _control_files(_CGROUPS, _MEMBERSHIP, controller, *names):
-        yield [int(word) for file in files for word in file.read_bytes().split() if word.isdigit()]
+def _words(group: Path, *names: str) -> list[str]:
+    """Give the words in those of a group's files that its version of cgroups has."""
+    words: list[str] = []
+    for name in names:
+        with suppress(OSError):
+            words += (group / name).read_text().split()
+    return words
+
+
+def _numbers(group: Path, *names: str) -> list[int]:
+    """Leave out "max" and -1, which mean no limit."""
+    return [int(word) for word in _words(group, *names) if word.isdigit()]
+
+
+def _slurm(name: str) -> int:
+    """Give one of the scheduler's settings, or 0."""
+    return int(os.environ.get(f"SLURM_{name}") or 0)
 
 
 def allowed_cores() -> set[int]:
@@ -38,24 +52,60 @@ def allowed_cores() -> set[int]:
     return set(range(os.cpu_count() or 1))
 
 
+def cores_without_binding() -> int:
+    """Count the cores that this process would have if its launcher hadn't bound it."""
+
+    def ask_for_all() -> int:
+        if hasattr(os, "sched_setaffinity"):
+            with suppress(OSError):
+                os.sched_setaffinity(0, range(os.cpu_count() or 1))
+        return len(allowed_cores())
+
+    # The system grants what the control group allows, and only to the thread that asks.
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(ask_for_all).result()
+
+
+def cores_per_task() -> float:
+    """Give the cores that SLURM means this process to use. Not every cluster enforces that."""
+    return _slurm("CPUS_PER_TASK") or math.inf
+
+
 def core_quota() -> float:
-    """Give the cores' worth of time that a container allows."""
-    quotas = _limits("cpu", "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
-    return min((math.ceil(q[0] / q[1]) for q in quotas if len(q) == 2), default=math.inf)
+    """Give the cores' worth of time that a container or SLURM allows the job on this node."""
+    quota = _slurm("CPUS_ON_NODE") or math.inf
+    for group in _control_groups(_CGROUPS, _MEMBERSHIP, "cpu"):
+        match _numbers(group, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"):
+            case [allowed, period]:
+                quota = min(quota, math.ceil(allowed / period))
+    return quota
 
 
 def memory_in_use() -> int:
     return int(psutil.Process().memory_info().rss)
 
 
+def _held_by_group(group: Path) -> int:
+    """Give the bytes that a group's processes use, less the cached files that can be dropped."""
+    used = sum(_numbers(group, "memory.current", "memory.usage_in_bytes"))
+    words = _words(group, "memory.stat")
+    statistics = dict(zip(words[::2], words[1::2], strict=True))
+    for name in ("active_file", "inactive_file"):
+        # Version 1 counts the groups below this one only in its totals.
+        used -= int(statistics.get(f"total_{name}", statistics.get(name, 0)))
+    return used
+
+
 def memory_limit() -> int:
     """Give the bytes that this process may hold, what it holds already included."""
-    limits = [psutil.virtual_memory().available + memory_in_use()]
-    for of_group in _limits("memory", "memory.max", "memory.limit_in_bytes"):
-        limits += of_group
-    per_core = int(os.environ.get("SLURM_MEM_PER_CPU", 0))
-    megabytes = int(os.environ.get("SLURM_MEM_PER_NODE", 0))
-    if megabytes := megabytes or per_core * int(os.environ.get("SLURM_CPUS_ON_NODE", 0)):
+    own, system = memory_in_use(), psutil.virtual_memory()
+    limits = [system.available + own]
+    for group in _control_groups(_CGROUPS, _MEMBERSHIP, "memory"):
+        for limit in _numbers(group, "memory.max", "memory.limit_in_bytes"):
+            if limit < 2 * system.total:  # Version 1 writes "no limit" as a huge number.
+                held_by_others = max(0, _held_by_group(group) - own)
+                limits.append(max(0, limit - held_by_others))
+    if megabytes := _slurm("MEM_PER_NODE") or _slurm("MEM_PER_CPU") * _slurm("CPUS_ON_NODE"):
         limits.append(megabytes << 20)
     return int(min(limits))
 

@@ -30,6 +30,8 @@ def is_on_disk(matrix: Any) -> bool:
 
 def release(*matrices: Any) -> None:
     """Give back the memory that reading or writing took, for those matrices that are on disk."""
+    if not hasattr(mmap, "MADV_DONTNEED"):  # Windows takes such pages back when it needs them.
+        return
     for matrix in filter(is_on_disk, matrices):
         matrix.base.madvise(mmap.MADV_DONTNEED)
 

@@ -31,7 +31,10 @@ def _nameless_file(processes: Processes, folder: str, size: int) -> Iterator[int
         if processes.node_rank == 0
         else nullcontext() as made
     ):
-        descriptor = os.open(processes.exchange_on_node(made and made.name)[0], os.O_RDWR)
+        name = processes.exchange_on_node(made and made.name)[0]
+        # Windows opens a temporary file again only for those who call it temporary too.
+        flags = os.O_RDWR | getattr(os, "O_TEMPORARY", 0)
+        descriptor = os.dup(made.fileno()) if made else os.open(name, flags)
         processes.exchange()
     try:
         os.ftruncate(descriptor, size)

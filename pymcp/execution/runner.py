@@ -17,7 +17,8 @@ from pymcp.execution.blas import single_threaded_blas
 from pymcp.execution.checkpoint import Checkpoint
 from pymcp.execution.processes import MpiProcesses, Processes
 from pymcp.execution.progress import Progress
-from pymcp.execution.storage import BYTES_PER_THREAD, Storage
+from pymcp.execution.storage import Storage
+from pymcp.execution.threads import choose_threads
 from pymcp.messages import at_least, lowest_level
 from pymcp.options import check_options
 
@@ -69,12 +70,8 @@ class Runner:
     ) -> None:
         check_options(threads=threads, device=device)
         self.processes = processes
-        own = machine.allowed_cores()
-        on_node = min(len(set().union(*processes.exchange_on_node(own))), machine.core_quota())
         limit = machine.memory_limit() if memory is None else machine.parse_size(memory)
-        # By default, the threads' working memory takes at most a quarter of the budget.
-        affordable = min(on_node, limit // (4 * BYTES_PER_THREAD)) // processes.node_size
-        self.threads = int(threads or max(1, min(len(own), affordable)))
+        self.threads = choose_threads(processes, threads, limit)
         self.storage = Storage(processes, limit, self.threads)
         self.checkpoint: Checkpoint | None = None
         self.gpu: Gpu | None = None
