@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pymcp
-from pymcp.cli.outputs import Outputs, check_outputs, save_table, take
+from pymcp.cli.outputs import Outputs, check_outputs, check_tables, save_table, take
 from pymcp.io.files import writing
 from pymcp.io.write import check_expression_path, write_expression
 from pymcp.messages import InputError, at_least, log
@@ -16,6 +16,7 @@ from pymcp.options import CHOICES, check_options
 
 
 def evaluate(network: str, truth: str, curves: str | None = None, **options: Any) -> None:
+    check_tables(curves)
     check_outputs([curves], [network, truth, *options.values()])
     known = pymcp.read_truth(truth, **take(options, "minus_one"))
     result = pymcp.evaluate(network, known, **options)
@@ -46,6 +47,7 @@ def explain(network: str, directed: bool | None = None, **options: Any) -> None:
 
 
 def diff(first: str, second: str, output: str | None = None, **options: Any) -> None:
+    check_tables(output)
     check_outputs([output], [first, second])
     directed = take(options, "directed")
     networks = (pymcp.read_network(path, **directed) for path in (first, second))
@@ -56,7 +58,7 @@ def convert(data: str, output: str, **options: Any) -> None:
     from pymcp.io.network import holds_network
 
     check_expression_path(output)
-    check_outputs([output], [data])
+    check_outputs([output], [data, *options.values()])
     if holds_network(data):
         network = pymcp.read_network(data)
         write_expression(pymcp.Expression(network.scores, network.sources, network.targets), output)
@@ -66,6 +68,7 @@ def convert(data: str, output: str, **options: Any) -> None:
 
 def simulate(output: str, truth_output: str | None = None, **options: Any) -> None:
     check_expression_path(output)
+    check_tables(truth_output)
     check_outputs([output, truth_output], list(options.values()))
     if len(options.get("n_samples", ())) == 1:
         [options["n_samples"]] = options["n_samples"]
@@ -90,7 +93,8 @@ def _method(name: str) -> Any:
 def benchmark(
     data: str, truth: str, output: str | None = None, plot: str | None = None, **options: Any
 ) -> None:
-    check_outputs([output, plot], [data, truth])
+    check_tables(output)
+    check_outputs([output, plot], [data, truth, *options.values()])
     if plot is not None:
         from pymcp.pl.axes import offscreen_axes
 

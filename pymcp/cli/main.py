@@ -1,6 +1,8 @@
 """Running a command, and turning whatever stops it into one line and an exit status."""
 
+import errno
 import gc
+import io
 import logging
 import os
 import re
@@ -13,6 +15,7 @@ from typing import Any, NoReturn
 from pymcp.cli.parser import flag, make_parser
 from pymcp.messages import InputError, at_least, log
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _COMPUTING = (
     "infer",
     "mi",
@@ -76,11 +79,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
     handler, level = _Handler(), log.level
     log.addHandler(handler)
     try:
-        options = vars(make_parser().parse_args(arguments))
-        timings, quiet = options.pop("timings", False), options.pop("quiet", False)
-        log.setLevel(logging.DEBUG if timings else logging.WARNING if quiet else logging.INFO)
-        _dispatch(options.pop("command"), options)
-        sys.stdout.flush()
+        try:
+            options = vars(make_parser().parse_args(arguments))
+            timings, quiet = options.pop("timings", False), options.pop("quiet", False)
+            log.setLevel(logging.DEBUG if timings else logging.WARNING if quiet else logging.INFO)
+            _dispatch(options.pop("command"), options)
+        finally:
+            sys.stdout.flush()
     except SystemExit as stop:
         return int(stop.code or 0)
     except KeyboardInterrupt:
@@ -88,6 +93,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
     except BrokenPipeError:  # As with `pymcp … | head`.
         return 141
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        # Files have their own errors, which name them.
+        log.error(f"can't write {error.filename or 'to standard output'}: {error.strerror}")
+        return 1
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
@@ -97,11 +108,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def run() -> NoReturn:
     """Start the program."""
     gc.set_threshold(100_000)  # Importing makes many objects, and no garbage.
+    for stream in (sys.stdout, sys.stderr):
+        # Windows would redirect output in a code page, which has no room for most names.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     status = main()
     if "mpi4py" in sys.modules and status != 130:
         sys.exit(status)  # MPI must shut down in order.
-    if status != 141:
-        sys.stdout.flush()
     # Every file is closed. Unloading numba would take a tenth of a second, and a thread may
     # still be in the tile that Ctrl-C interrupted.
     os._exit(status)

@@ -2,20 +2,29 @@
 
 import os
 import sys
-from collections.abc import Iterable
+import zlib
+from bisect import bisect_right
+from collections.abc import Collection, Iterable
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from pymcp.cli.parser import SELECTION
 from pymcp.data.network import Network
-from pymcp.io.files import check_writable, writing
+from pymcp.io.files import check_writable, is_path, writing
+from pymcp.io.overwriting import would_spoil
 from pymcp.io.write import NO_RELATIONS, WHOLE_FORMATS, choose_format, write_edges, write_shielded
 from pymcp.io.xlsx import check_sheet_length
 from pymcp.messages import InputError, log
 from pymcp.options import check_options
 
 _SHOWN = 20  # Edges on the screen, where there is no file and no selection.
+_LONGEST_NAME = 255  # Bytes, on all common file systems.
+_NOT_TABLES = (
+    ".bz2 .docx .graphml .h5 .h5ad .hdf5 .htm .html .jpeg .jpg .json .loom .mtx .parquet .pdf "
+    ".png .rds .sif .svg .xls .xz .zip"
+).split()
 
 
 def take(options: dict[str, Any], names: str) -> dict[str, Any]:
@@ -26,15 +35,25 @@ def take(options: dict[str, Any], names: str) -> dict[str, Any]:
 def check_outputs(outputs: list[Any], inputs: list[Any]) -> None:
     """Refuse files that can't be written, or whose writing would destroy another."""
     paths = [path for path in outputs if path is not None]
+    listed = (value if isinstance(value, list | tuple) else [value] for value in inputs)
+    input_paths = list(filter(is_path, chain.from_iterable(listed)))
     for path in paths:
         check_writable(path)
-        if os.path.isfile(path) and any(
-            isinstance(given, str) and os.path.isfile(given) and os.path.samefile(path, given)
-            for given in inputs
-        ):
-            raise InputError(f"{path} is an input too, and would be lost; write to another file")
-    if len({os.path.realpath(path) for path in paths}) < len(paths):
+        for given in input_paths:
+            if would_spoil(path, given):
+                role = "an input too" if path == given else f"part of the input {given}"
+                raise InputError(f"{path} is {role}, which would be lost; write to another file")
+    # On Windows and macOS, names that differ only in case are one file.
+    if len({os.path.realpath(os.path.expanduser(path)).casefold() for path in paths}) < len(paths):
         raise InputError("two outputs are the same file")
+
+
+def check_tables(*paths: str | None) -> None:
+    """Refuse names that promise another format than `save_table` writes."""
+    for path in filter(None, paths):
+        name = Path(path).name.lower()
+        if name.endswith(".xlsx.gz") or Path(name.removesuffix(".gz")).suffix in _NOT_TABLES:
+            raise InputError(f"{path} would hold a table; end its name in .tsv, .csv or .xlsx")
 
 
 def save_table(table: Any, path: str | None) -> None:
@@ -46,13 +65,25 @@ def save_table(table: Any, path: str | None) -> None:
     log.info(f"Wrote {path}")
 
 
-def labelled(path: str, label: str | None) -> str:
-    """Put a label before a file's suffix. No label can lead out of the folder."""
+def labelled(path: str, label: str | None, others: Collection[str | None] = ()) -> str:
+    """Put a label before a file's suffix. No label can lead out of the folder.
+
+    One that is too long for a file's name, or that differs from another only in case, ends in
+    its checksum.
+    """
     if label is None:
         return path
     file = Path(path)
     suffix = "".join(file.suffixes[-2:]) if file.suffix.lower() == ".gz" else file.suffix
-    return str(file.with_name(f"{file.name.removesuffix(suffix)}.{quote(label, safe='+')}{suffix}"))
+    room = _LONGEST_NAME - len(os.fsencode(file.name)) - 1
+    pieces = [quote(character, safe="+") for character in label]
+    text = "".join(pieces)
+    has_twin = any(other and other != label and other.lower() == label.lower() for other in others)
+    if has_twin or len(text) > room:
+        mark = f"~{zlib.crc32(label.encode()):08x}"
+        n_fitting = bisect_right(list(accumulate(map(len, pieces))), room - len(mark))
+        text = "".join(pieces[:n_fitting]) + mark
+    return str(file.with_name(f"{file.name.removesuffix(suffix)}.{text}{suffix}"))
 
 
 class Outputs:
@@ -61,9 +92,10 @@ class Outputs:
     def __init__(self, options: dict[str, Any], selection: str = SELECTION) -> None:
         self.path, self.relations = options.pop("output", None), options.pop("relations", None)
         self.format, self.selection = options.pop("format", None), take(options, selection)
+        self.labels: list[str | None] = []
 
     def check(
-        self, inputs: list[Any], *others: str | None, labels: Iterable[str | None] = (None,)
+        self, inputs: list[Any], *tables: str | None, labels: Iterable[str | None] = (None,)
     ) -> None:
         check_options(**self.selection)
         if self.path is not None:
@@ -72,13 +104,15 @@ class Outputs:
             raise InputError("`format` needs an `output` file")
         if self.relations is not None:
             choose_format(self.relations, "relations", self.selection)
+        check_tables(*tables)
+        self.labels = list(labels)
         paths = [
-            labelled(path, label)
-            for label in labels
+            labelled(path, label, self.labels)
+            for label in self.labels
             for path in (self.path, self.relations)
             if path
         ]
-        check_outputs([*paths, *others], inputs)
+        check_outputs([*paths, *tables], inputs)
 
     def edges_to_list(self, method_selects: bool, n_pairs: int) -> int:
         """Say how many edges will be listed, if that is known, and refuse what can't be written."""
@@ -95,10 +129,12 @@ class Outputs:
 
     def write(self, network: Network, label: str | None = None) -> None:
         if self.relations is not None:
-            network.write(labelled(self.relations, label), "relations", **self.selection)
+            path = labelled(self.relations, label, self.labels)
+            network.write(path, "relations", **self.selection)
         if self.path is not None:
-            network.write(labelled(self.path, label), self.format, **self.selection)
-            log.info(f"Wrote {labelled(self.path, label)}")
+            path = labelled(self.path, label, self.labels)
+            network.write(path, self.format, **self.selection)
+            log.info(f"Wrote {path}")
             return
         if not (self.selection or "fdr" in network.parameters):
             log.info(f"Showing the best {_SHOWN} edges; `output` saves the network")

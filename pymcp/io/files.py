@@ -65,48 +65,65 @@ def open_text(path: Path) -> IO[str]:
     return io.TextIOWrapper(stream, json.detect_encoding(stream.peek(4)[:4]))
 
 
-def _is_stream(path: Path) -> bool:
-    return path.exists() and not path.is_file() and not path.is_dir()
+def _is_stream(path: FilePath) -> bool:
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+
+
+def _system_error(error: BaseException | None) -> str | None:
+    """Find why the system refused. Libraries wrap that, and fail again when they close the file."""
+    while error is not None:
+        if isinstance(error, OSError) and error.errno:
+            return os.strerror(error.errno)
+        error = error.__context__
+    return None
+
+
+@contextmanager
+def _explaining_failure(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, BrokenPipeError):
+        raise
+    except Exception as error:
+        cause = _system_error(error)
+        if cause is None and not isinstance(error, OSError):
+            raise
+        raise InputError(f"can't write {path}: {cause or error}") from error
 
 
 @contextmanager
 def _workspace(path: FilePath) -> Iterator[tuple[Path, Path]]:
     """Give the file's real place, and the same name in a new folder beside it."""
-    target = Path(path).expanduser().resolve()
-    if target.is_dir() or os.fspath(path).endswith(os.sep):
+    target = Path(os.path.realpath(os.path.expanduser(path)))
+    if target.is_dir() or os.fspath(path).endswith((os.sep, "/")):
         raise InputError(f"can't write {path}: it is a folder")
     if target.exists() and not os.access(target, os.W_OK):
         raise InputError(f"can't write {path}: the file is read-only")
     prefix = f".pymcp-partial-{socket.gethostname()}-"
-    try:
-        for left in target.parent.glob(f"{prefix}[0-9]*@*"):  # By runs that were killed.
-            process = left.name.removeprefix(prefix).partition("@")[0]
-            if process.isdigit() and not psutil.pid_exists(int(process)):
-                shutil.rmtree(left, ignore_errors=True)
-        with tempfile.TemporaryDirectory(
-            prefix=f"{prefix}{os.getpid()}@", dir=target.parent
-        ) as new:
-            yield target, Path(new, Path(path).name)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else error
-        raise InputError(f"can't write {path}: {cause}") from error
+    for left in target.parent.glob(f"{prefix}[0-9]*@*"):  # By runs that were killed.
+        process = left.name.removeprefix(prefix).partition("@")[0]
+        if process.isdigit() and not psutil.pid_exists(int(process)):
+            shutil.rmtree(left, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix=f"{prefix}{os.getpid()}@", dir=target.parent) as new:
+        yield target, Path(new, Path(path).name)
 
 
 def check_writable(path: FilePath) -> None:
     """Fail now if `writing` would fail later."""
-    if not _is_stream(Path(path)):
-        with _workspace(path) as (_, draft):
+    if not _is_stream(path):
+        with _explaining_failure(path), _workspace(path) as (_, draft):
             draft.touch()
 
 
 @contextmanager
 def writing(path: FilePath) -> Iterator[Path]:
     """Give a draft to write, which replaces the file only once it is complete."""
-    if _is_stream(Path(path)):
-        yield Path(path)
-        return
-    with _workspace(path) as (target, draft):
-        yield draft
-        if target.exists():
-            shutil.copymode(target, draft)  # A private file stays private.
-        draft.replace(target)
+    with _explaining_failure(path):
+        if _is_stream(path):
+            yield Path(path)
+            return
+        with _workspace(path) as (target, draft):
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)  # A private file stays private.
+            draft.replace(target)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.data.names import Names, as_names
-from pymcp.io.hdf5 import write_matrix
+from pymcp.io.hdf5 import create_hdf5, write_matrix
 from pymcp.messages import InputError, not_found, some
 
 
@@ -46,7 +46,7 @@ def _set_text(item: Any, **attributes: str) -> None:
 
 def write_frame(path: Path, values: NDArray[Any], rows: Names, columns: Names) -> None:
     """Write a matrix that MCPNet and ``pandas.read_hdf`` both open."""
-    with h5py.File(path, "w") as file:
+    with create_hdf5(path) as file:
         group = file.create_group("array")
         group.attrs.update(ndim=2, nblocks=1)
         _set_text(group, encoding="UTF-8", pandas_type="frame", pandas_version="0.15.2")

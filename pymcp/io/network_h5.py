@@ -12,7 +12,7 @@ from pymcp.data.matrices import check_room_for_network, network_from_pairs
 from pymcp.data.names import as_names
 from pymcp.data.network import LAYERS, Network
 from pymcp.data.selection import Pairs
-from pymcp.io.hdf5 import write_matrix
+from pymcp.io.hdf5 import create_hdf5, write_matrix
 from pymcp.messages import InputError
 from pymcp.version import __version__
 
@@ -29,7 +29,7 @@ def to_json(parameters: dict[str, Any]) -> str:
 
 def write_network_h5(network: Network, path: Path, pairs: Pairs | None) -> None:
     """Write the whole network, or only the given pairs."""
-    with h5py.File(path, "w") as file:
+    with create_hdf5(path) as file:
         file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, pymcp_version=__version__)
         file.attrs.update(directed=network.directed, parameters=to_json(network.parameters))
         for name in ("sources", "targets"):

@@ -17,6 +17,7 @@ from pymcp.io.delimited import shield
 from pymcp.io.files import FilePath, writing
 from pymcp.io.graphs import check_plain_names, write_graphml, write_sif
 from pymcp.io.handoffs import HANDOFFS, table_for
+from pymcp.io.hdf5 import create_hdf5
 from pymcp.io.mcpnet_h5 import write_frame
 from pymcp.io.network_h5 import write_network_h5
 from pymcp.io.text_output import create_text, write_table, write_text_matrix
@@ -132,7 +133,11 @@ def write_network(
 def write_expression(expression: Expression, path: str) -> None:
     with writing(path) as draft:
         if path.lower().endswith(".h5ad"):
-            expression.to_anndata().write_h5ad(draft)
+            from anndata.io import write_elem
+
+            with create_hdf5(draft) as file:
+                write_elem(file, "/", expression.to_anndata())
+                file.pop("raw", None)  # Older readers know no element that is empty.
         else:
             values = expression.by_gene.toarray() if expression.is_sparse else expression.by_gene
             write_named_matrix(draft, values, expression.genes, expression.samples)

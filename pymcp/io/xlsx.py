@@ -58,10 +58,12 @@ def write_sheet(table: "pd.DataFrame", path: Path) -> None:
     from xlsxwriter import Workbook
 
     check_sheet_length(len(table))
-    with open(path, "wb") as file, Workbook(file, {"nan_inf_to_errors": True}) as book:
+    packed = io.BytesIO()  # After a failed write, the workbook could not close a real file.
+    with Workbook(packed, {"nan_inf_to_errors": True, "in_memory": True}) as book:
         sheet = book.add_worksheet("edges")
         for place, (name, column) in enumerate(table.items()):
             sheet.write_string(0, place, name)
             write = sheet.write_string if column.dtype.kind == "O" else sheet.write_number
             for row, cell in column.reset_index(drop=True).dropna().items():
                 write(row + 1, place, cell)
+    path.write_bytes(packed.getbuffer())

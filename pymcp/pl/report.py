@@ -5,12 +5,14 @@ import io
 from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from pymcp.data.selection import default_top
 from pymcp.evaluation.evaluate import evaluate
 from pymcp.io.files import FilePath, check_writable, writing
 from pymcp.io.network import load_network
+from pymcp.messages import InputError
 from pymcp.pl import accuracy, fits, topology
 from pymcp.pl.axes import offscreen_axes
 from pymcp.version import __version__
@@ -43,6 +45,10 @@ def report(network: Any, path: FilePath, *, truth: Any = None, top: int = 1000) 
     """
     from jinja2 import Environment
 
+    if Path(path).suffix.lower() not in (".html", ".htm", ""):
+        raise InputError(
+            f"a report is a web page, so end {path} in .html; a browser can print it as a PDF"
+        )
     check_writable(path)
     network = load_network(network)
     parameters, edges = network.parameters, network.edges(top)
