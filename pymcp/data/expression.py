@@ -153,6 +153,12 @@ class Expression:
             return self.with_values(type(old)((stored, old.indices, old.indptr), shape=old.shape))
         return self.with_values(stored.reshape(old.shape))
 
+    def turned(self) -> Expression:
+        """Take the samples for genes, and the genes for samples."""
+        values = as_gene_rows(self.by_gene.T)
+        annotations = self.sample_annotations, self.gene_annotations
+        return Expression(values, self.samples, self.genes, *annotations)
+
     def select_genes(self, chosen: NDArray[Any]) -> Expression:
         annotations = {key: column[chosen] for key, column in self.gene_annotations.items()}
         values = as_gene_rows(self.by_gene[chosen])

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from pymcp.messages import counted, log, some
 
 Names = NDArray[np.object_]
+# The gene annotation that holds the names as they were before `make_unique`, if it changed any.
+ORIGINAL_NAME = "original_name"
 
 
 def as_names(values: Iterable[Any]) -> Names:
@@ -17,6 +19,14 @@ def as_names(values: Iterable[Any]) -> Names:
         values = values.tolist()  # Python's own strings are several times quicker to go through.
     text = [value.decode() if isinstance(value, bytes) else str(value) for value in values]
     return np.array(text, dtype=object)
+
+
+def as_labels(column: Any) -> Names:
+    """Give a pandas column as text: a missing cell is empty, and the identifier 7157.0 is 7157."""
+    cells = column.astype(object).where(column.notna(), "")
+    if column.dtype.kind == "f":
+        return as_names(str(cell).removesuffix(".0") for cell in cells)
+    return as_names(cells.to_numpy())
 
 
 def numbered(count: int) -> Names:

@@ -1,13 +1,13 @@
-"""Finding listed regulators among the genes."""
+"""Finding listed regulators, or other chosen genes, among the genes."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.data.expression import Expression
-from pymcp.data.names import Names, positions
+from pymcp.data.matching import match_names
+from pymcp.data.names import Names
 from pymcp.messages import InputError, counted, log, some
 
 
@@ -22,57 +22,37 @@ def check_axis(names: Iterable[str], expression: Expression, what: str) -> None:
         )
 
 
-def _places(identifiers: Names, *, fold_case: bool) -> dict[str, list[int]]:
-    places = defaultdict(list)
-    for place, identifier in enumerate(identifiers):
-        places[identifier.casefold() if fold_case else identifier].append(place)
-    return places
+def find_genes(listed: Names, expression: Expression, noun: str) -> NDArray[np.int64]:
+    """Give the listed genes' places, in the data's order, and log how they were found.
 
-
-def match_regulators(listed: Names, expression: Expression) -> NDArray[np.int64]:
-    """Give the listed regulators' places among the genes, in the genes' order.
-
-    A name that isn't a gene's is looked for in the gene annotations, then in another letter
-    case, and taken where that leads to one gene only.
+    ``noun`` is what the messages call one of them.
     """
     if not len(listed):
-        raise InputError("the list of regulators is empty")
-    names = list(dict.fromkeys(listed))
-    check_axis(names, expression, "regulators")
-    exact = positions(names, expression.genes)
-    found = set(exact[exact >= 0].tolist())
-    left = [name for name, place in zip(names, exact, strict=True) if place < 0]
-    ambiguous: list[str] = []
-    columns = {"gene names": expression.genes} | {
-        f"column {key!r}": column for key, column in expression.gene_annotations.items()
-    }
-    for fold_case in (False, True):
-        tables = {key: _places(ids, fold_case=fold_case) for key, ids in columns.items() if left}
-        matched = defaultdict(list)
-        unmatched: list[str] = []
-        for name in left:
-            key = name.casefold() if fold_case else name
-            hits = {place: where for where, table in tables.items() for place in table.get(key, ())}
-            if len(hits) == 1:
-                place, where = hits.popitem()
-                found.add(place)
-                matched[where].append(name)
-            else:
-                (ambiguous if hits else unmatched).append(name)
-        for where, those in matched.items():
-            how = f"{where}{', in another letter case' * fold_case}"
-            log.info(f"Matched {counted(len(those), 'regulator')} by {how}: {some(those)}")
-        left = unmatched
-    unclear = f"{counted(len(ambiguous), 'regulator')} could be several genes: {some(ambiguous)}"
-    if not found:
+        raise InputError(f"the list of {noun}s is empty")
+    check_axis(listed, expression, f"{noun}s")
+    matches = match_names(listed, expression.genes, expression.gene_annotations)
+    ambiguous, absent = matches.ambiguous, matches.absent
+    unclear = f"{counted(len(ambiguous), noun)} could be several genes: {some(ambiguous)}"
+    if not matches.places:
         raise InputError(
-            f"no regulator matched: {unclear}"
+            f"no {noun} matched: {unclear}"
             if ambiguous
-            else f"no regulator matched: the list has {some(names)}, "
-            f"but the genes are named {some(expression.genes)}"
+            else f"no {noun} matched: the list has {some(absent)}, but the genes are named "
+            f"{some(expression.genes)}; `gene_names` chooses another column of names"
+        )
+    for route, names in matches.routes.items():
+        log.info(f"Matched {counted(len(names), noun)} by {route}: {some(names)}")
+    if repeated := [name for name, places in matches.places.items() if len(places) > 1]:
+        log.info(
+            f"Using every row of {counted(len(repeated), 'repeated ' + noun)}: {some(repeated)}"
         )
     if ambiguous:
         log.warning(f"Left out because {unclear}")
-    if left:
-        log.info(f"{len(left):,} of {len(names):,} regulators are not in the data: {some(left)}")
-    return np.array(sorted(found), np.int64)
+    if absent:
+        total = len(set(listed))
+        log.info(f"{len(absent):,} of {total:,} {noun}s are not in the data: {some(absent)}")
+    return np.unique([place for places in matches.places.values() for place in places])
+
+
+def match_regulators(listed: Names, expression: Expression) -> NDArray[np.int64]:
+    return find_genes(listed, expression, "regulator")

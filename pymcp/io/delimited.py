@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -22,6 +22,8 @@ COMMENT_MARKS = ("#", "!", "```")
 
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_OPEN_QUOTE = re.compile(r'(^|[,;|\t])"[^"]*(""[^"]*)*\Z')
+_MOST_BREAKS = 8
 
 
 def open_table(path: Path, sheet: str | None = None) -> IO[str]:
@@ -46,7 +48,9 @@ def split_line(line: str, separator: str) -> list[str]:
     if separator == SPACES:
         line, separator = line.strip().replace("\t", " "), " "
     if '"' in line or separator == " ":
+        line = line.rstrip("\n").replace("\n", "\v")  # By a wrong separator they'd be unquoted.
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        cells = [cell.replace("\v", "\n") for cell in cells]
     else:
         cells = line.split(separator)
     cells = [cell.strip() for cell in cells]
@@ -55,10 +59,26 @@ def split_line(line: str, separator: str) -> list[str]:
     return cells
 
 
+def records(stream: IO[str]) -> Iterator[str]:
+    """Give a file's lines. A line break between quotes, as in a wrapped heading, ends none."""
+    while line := stream.readline():
+        if line.count('"') % 2 and _OPEN_QUOTE.search(line):
+            start = stream.tell()
+            rest = ""
+            for _ in range(_MOST_BREAKS):
+                rest += stream.readline()
+                if rest.count('"') % 2:
+                    line += rest
+                    break
+            else:  # It was a stray quote.
+                stream.seek(start)
+        yield line
+
+
 def first_lines(stream: IO[str], count: int = 20) -> list[str]:
     """Read until there are enough lines to judge a file by, not counting comments and blanks."""
     lines: list[str] = []
-    for line in islice(stream, 10_000):
+    for line in islice(records(stream), 10_000):
         lines.append(line)
         count -= not is_comment(line) and bool(line.strip(",; \t\n"))
         if count == 0:
@@ -70,7 +90,8 @@ def first_lines(stream: IO[str], count: int = 20) -> list[str]:
 
 def find_separator(lines: Iterable[str]) -> str:
     """Give the first usual separator that divides most of the last lines."""
-    body = [line for line in lines if line.strip(",; \t\n") and not is_comment(line)][-5:]
+    filled = [line for line in lines if line.strip(",; \t\n")]
+    body = ([line for line in filled if not is_comment(line)] or filled)[-5:]
     if not body:
         raise InputError("the file is empty")
 

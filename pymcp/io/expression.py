@@ -1,25 +1,33 @@
 """Expression from any file or object. A file's kind is known from its content, not its name."""
 
 import re
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypedDict
 
 import h5py
 import numpy as np
 
-from pymcp.data.annotation import without_annotation
-from pymcp.data.expression import Expression, as_gene_rows, is_sparse
+from pymcp.data.annotation import without_annotations, without_summaries
+from pymcp.data.expression import Expression, as_gene_rows
 from pymcp.data.missing import settle_missing
-from pymcp.data.names import Names, as_names, make_unique, numbered
+from pymcp.data.names import ORIGINAL_NAME, Names, make_unique
+from pymcp.io.delimited import open_table
 from pymcp.io.expression_text import read_text
-from pymcp.io.files import is_path, open_bytes, reading
-from pymcp.io.h5ad import from_anndata, read_h5ad
+from pymcp.io.files import FilePath, is_path, open_bytes, reading
+from pymcp.io.frames import LoadedTable, NamedMatrix, read_loaded_table, read_matrix
+from pymcp.io.h5ad import from_anndata, holds_anndata, is_anndata, is_zarr, open_zarr, read_anndata
 from pymcp.io.loom import read_loom
+from pymcp.io.matrix_market import read_matrix_market
 from pymcp.io.mcpnet_h5 import frame_groups, read_frame
+from pymcp.io.naming import take_names
 from pymcp.io.network_h5 import is_network_file
-from pymcp.io.tenx import read_tenx_folder, read_tenx_h5, tenx_groups
-from pymcp.messages import InputError, log, some
+from pymcp.io.sample_labels import read_sample_names
+from pymcp.io.table import Hints
+from pymcp.io.tenx import read_tenx_h5, tenx_groups
+from pymcp.messages import InputError, log, not_found, some
 from pymcp.options import check_options
 
 _DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Dec)")
@@ -35,88 +43,137 @@ class Reading(TypedDict, total=False):
     decimal: str | None
 
 
-def _turned(expression: Expression) -> Expression:
-    e = expression
-    values = as_gene_rows(e.by_gene.T)
-    return Expression(values, e.samples, e.genes, e.sample_annotations, e.gene_annotations)
+@dataclass(frozen=True)
+class _Request(Hints):
+    """All that the user has said, with what only some formats take."""
+
+    layer: str | None = None
+    use_raw: bool = False
+    genes_file: FilePath | None = None
+    samples_file: FilePath | None = None
+
+    def allow(self, source: str, *options: str) -> None:
+        """Refuse an option that would be ignored."""
+        for option in ("layer", "use_raw", "header", "genes_file", "samples_file"):
+            if option not in options and getattr(self, option) is not getattr(_Request, option):
+                raise InputError(f"`{option}` doesn't apply to {source}")
 
 
-def _read_hdf5(path: Path, file: h5py.File, layer: str | None) -> Expression:
+def _renamed(expression: Expression, gene_names: str | None) -> Expression:
+    """Name the genes by one of their annotations, and keep the earlier names as another."""
+    if gene_names is None:
+        return expression
+    columns = {"row_names": expression.genes} | expression.gene_annotations
+    columns.pop(ORIGINAL_NAME, None)
+    genes, columns = take_names(columns, gene_names)
+    return replace(expression, genes=genes, gene_annotations=columns)
+
+
+def _from_anndata(expression: Expression, request: _Request) -> Expression:
+    request.allow("AnnData", "layer", "use_raw")
+    expression = expression.turned() if request.genes_in == "rows" else expression
+    return _renamed(expression, request.gene_names)
+
+
+def _from_table(expression: Expression, request: _Request) -> Expression:
+    """Only in a table can what stands among the samples be a description of the genes."""
+    expression = _renamed(expression, request.gene_names)
+    return without_annotations(expression) if request.samples is None else expression
+
+
+def _read_hdf5(path: Path, file: h5py.File, request: _Request) -> Expression:
+    layer, gene_names = request.layer, request.gene_names
+    if holds_anndata(file):
+        return _from_anndata(read_anndata(path, file, layer, request.use_raw, gene_names), request)
+    request.allow("this HDF5 file, which isn't AnnData", "layer")
+    is_turned = request.genes_in == "columns"
     if "matrix" in file and "row_attrs" in file:
-        return read_loom(file, layer)
-    if tenx_groups(file):
-        return read_tenx_h5(file, layer)
-    if frame_groups(file):
-        values, genes, samples = read_frame(file, layer)
-        return Expression(as_gene_rows(values), genes, samples)
-    if is_network_file(file):
+        expression = read_loom(file, layer, gene_names)
+    elif tenx_groups(file):
+        expression = read_tenx_h5(file, layer, gene_names)
+    elif frame_groups(file):
+        values, rows, columns = read_frame(file, layer)
+        expression = Expression(as_gene_rows(values), rows, columns)
+        return _from_table(expression.turned() if is_turned else expression, request)
+    elif is_network_file(file):
         raise InputError("this is a network, not expression")
-    raise InputError(f"this HDF5 file isn't h5ad, 10x, loom or MCPNet's; it holds {some(file, 8)}")
-
-
-def _read_file(
-    path: Path, genes_in: str | None, layer: str | None, use_raw: bool, decimal: str | None
-) -> Expression:
-    is_hdf5 = path.is_file() and h5py.is_hdf5(path)
-    if is_hdf5:
-        with h5py.File(path) as file:
-            if "obs" in file and "var" in file:
-                expression = read_h5ad(path, file, layer, use_raw)
-                return _turned(expression) if genes_in == "rows" else expression
-    if use_raw:
-        raise InputError("`use_raw` applies only to AnnData")
-    if is_hdf5:
-        with h5py.File(path) as file:
-            expression = _read_hdf5(path, file, layer)
     else:
-        if path.is_file():
-            with open_bytes(path) as stream:
-                opening = stream.read(14)
-            if opening.startswith(b"\x89HDF"):
-                raise InputError("this HDF5 file is gzipped; unpack it first")
-            if opening != b"%%MatrixMarket":
-                return read_text(path, layer, genes_in, decimal)
-        expression = read_tenx_folder(path)
-    return _turned(expression) if genes_in == "columns" else expression
-
-
-def _frame_values(frame: Any) -> Any:
-    import pandas as pd
-
-    if frame.size and all(
-        isinstance(t, pd.SparseDtype) and t.fill_value == 0 for t in frame.dtypes
-    ):
-        return frame.sparse.to_coo()
-    for place in np.flatnonzero([dtype.kind not in "biuf" for dtype in frame.dtypes]):
-        column = frame.iloc[:, place]
-        bad = pd.to_numeric(column.astype(object), errors="coerce").isna() & column.notna()
-        if bad.any():
-            raise InputError(
-                f"row {str(bad.idxmax())!r}, column {str(column.name)!r}: {column[bad].iloc[0]!r} "
-                "is not a number; names belong in the index"
-            )
-    if all(isinstance(dtype, np.dtype) and dtype.kind != "O" for dtype in frame.dtypes):
-        return frame.to_numpy()
-    return frame.astype("Float64").to_numpy(np.float64, na_value=np.nan)
-
-
-def _from_matrix(data: Any, genes_in: str | None) -> Expression:
-    names: list[Names] | None = None
-    if hasattr(data, "iloc") and data.ndim == 2:
-        data, names = _frame_values(data), [as_names(data.index), as_names(data.columns)]
-    elif np.ma.isMaskedArray(data):
-        data = np.ma.filled(data.astype(np.float64), np.nan)
-    elif not is_sparse(data):
-        data = np.asarray(data)
-    if data.ndim != 2 or data.dtype.kind not in "biuf":
         raise InputError(
-            "expression must be a path, AnnData, DataFrame or matrix of numbers, not "
-            f"{data.ndim}-dimensional {data.dtype.name} data"
+            f"this HDF5 file isn't h5ad, h5mu, 10x, loom or MCPNet's; it holds {some(file, 8)}"
         )
-    rows, columns = names or map(numbered, data.shape)
-    if genes_in == "rows":
-        return Expression(as_gene_rows(data), rows, columns)
-    return Expression(as_gene_rows(data.T), columns, rows)
+    return expression.turned() if is_turned else expression
+
+
+def _read_file(path: Path, request: _Request) -> Expression:
+    if is_zarr(path):
+        choice = request.layer, request.use_raw, request.gene_names
+        return _from_anndata(read_anndata(path, open_zarr(path), *choice), request)
+    if path.is_file():
+        if h5py.is_hdf5(path):
+            with h5py.File(path) as file:
+                return _read_hdf5(path, file, request)
+        with open_bytes(path) as stream:
+            opening = stream.read(14)
+        if opening.startswith(b"\x89HDF"):
+            raise InputError("this HDF5 file is gzipped; unpack it first")
+        if opening != b"%%MatrixMarket":
+            request.allow("a table", "layer", "header")
+            with open_table(path, request.layer) as stream:
+                return read_text(stream, request)
+    request.allow("Matrix Market files", "genes_file", "samples_file")
+    return read_matrix_market(path, request, request.genes_file, request.samples_file)
+
+
+def _read_object(data: Any, request: _Request) -> Expression:
+    if is_anndata(data):
+        expression = from_anndata(data, request.layer, request.use_raw, request.gene_names)
+        return _from_anndata(expression, request)
+    request.allow("a matrix or data frame in memory")
+    if isinstance(data, Expression):
+        return _renamed(data.turned() if request.genes_in == "rows" else data, request.gene_names)
+    if isinstance(data, NamedMatrix):
+        return _from_table(data.expression, request)
+    if isinstance(data, LoadedTable):
+        return read_loaded_table(data.frame, request)
+    if not hasattr(data, "columns"):
+        return _renamed(read_matrix(data, request.genes_in), request.gene_names)
+    if request.gene_names is not None:
+        return read_loaded_table(data, request)
+    if request.samples is not None and request.genes_in == "rows":  # The others may be text.
+        is_chosen = data.columns.map(str).isin(request.samples)
+        data = data.loc[:, is_chosen] if is_chosen.sum() >= len(request.samples) else data
+    return _from_table(read_matrix(data, request.genes_in), request)
+
+
+def _with_samples(expression: Expression, chosen: Names) -> Expression:
+    places = defaultdict(list)
+    for place, sample in enumerate(expression.samples):
+        places[sample].append(place)
+    for sample in chosen:
+        if sample not in places:
+            raise InputError(f"`samples`: {not_found('sample', sample, places)}")
+    order = np.array([place for sample in chosen for place in places[sample]])
+    if np.array_equal(order, np.arange(expression.n_samples)):
+        return expression
+    return expression.select_samples(order)
+
+
+def _with_unique_genes(expression: Expression) -> Expression:
+    if dates := list(filter(_DATE.fullmatch, expression.genes)):
+        log.warning(f"Some gene names look like dates that Excel made of them: {some(dates)}")
+    unique = make_unique(expression.genes)
+    if unique is expression.genes:
+        return expression
+    annotations = expression.gene_annotations | {ORIGINAL_NAME: expression.genes}
+    return replace(expression, genes=unique, gene_annotations=annotations)
+
+
+def _checked(expression: Expression, samples: Names | None, missing: str) -> Expression:
+    if expression.by_gene.shape != expression.shape[::-1]:
+        raise InputError(f"the matrix doesn't match its names, which are for {expression!r}")
+    if samples is not None:
+        expression = _with_samples(expression, samples)
+    return _with_unique_genes(settle_missing(without_summaries(expression), missing))
 
 
 def read_expression(
@@ -127,6 +184,11 @@ def read_expression(
     use_raw: bool = False,
     missing: str = "error",
     decimal: str | None = None,
+    gene_names: str | None = None,
+    samples: Iterable[str] | FilePath | None = None,
+    header: bool | None = None,
+    genes_file: FilePath | None = None,
+    samples_file: FilePath | None = None,
 ) -> Expression:
     """Read and validate expression. docs/input.md lists the formats.
 
@@ -136,35 +198,44 @@ def read_expression(
         A path, AnnData, DataFrame, array or sparse matrix.
     genes_in
         ``"rows"`` or ``"columns"``. By default, genes are in the columns of Python objects and
-        ``.h5ad`` files, and in the rows of other files.
+        AnnData's files, and in the rows of other files.
     layer
         The matrix to read where there are several: a layer of AnnData or loom, a sheet of a
-        workbook, or a genome of an old 10x file.
+        workbook, a modality of MuData, or a genome of an old 10x file.
     use_raw
         Read AnnData's ``raw``.
     missing
         ``"error"``, ``"drop_genes"``, ``"drop_samples"``, or ``"impute"`` for each gene's median.
     decimal
         ``"."`` or ``","``, for text whose decimal mark is ambiguous. The other marks thousands.
+    gene_names
+        The column or attribute that names the genes: of a table, AnnData's ``var``, loom or 10x.
+    samples
+        The names of the samples to keep, in this order, or a file with one name a line. No other
+        column of a table is then taken for a sample, and none of these for annotation.
+    header
+        Whether a text table's first line names its columns. By default its content decides.
+    genes_file, samples_file
+        The files that name a Matrix Market file's genes and samples. By default they are looked
+        for beside it.
     """
     check_options(genes_in=genes_in, missing=missing, decimal=decimal)
-    if is_path(data):
-        with reading(data) as path:
-            expression = _read_file(path, genes_in, layer, use_raw, decimal)
-            expression = settle_missing(without_annotation(expression), missing)
-    else:
-        if hasattr(data, "obs") and hasattr(data, "layers"):
-            expression = from_anndata(data, layer, use_raw)
-            expression = _turned(expression) if genes_in == "rows" else expression
-        elif layer is not None or use_raw:
-            raise InputError("`layer` and `use_raw` apply only to AnnData and files")
-        elif isinstance(data, Expression):
-            expression = _turned(data) if genes_in == "rows" else data
-        else:
-            expression = _from_matrix(data, genes_in)
-        expression = settle_missing(without_annotation(expression), missing)
-    if expression.by_gene.shape != expression.shape[::-1]:
-        raise InputError(f"the matrix doesn't match its names, which are for {expression!r}")
-    if dates := list(filter(_DATE.fullmatch, expression.genes)):
-        log.warning(f"Some gene names look like dates that Excel made of them: {some(dates)}")
-    return replace(expression, genes=make_unique(expression.genes))
+    if header not in (None, True, False):
+        raise InputError(f"`header` must be true or false, not {header!r}")
+    if not isinstance(gene_names, str | None):
+        raise InputError("`gene_names` must be the heading of a column, not the names themselves")
+    request = _Request(
+        genes_in=genes_in,
+        gene_names=gene_names,
+        samples=None if samples is None else read_sample_names(samples),
+        header=None if header is None else bool(header),
+        decimal=decimal,
+        layer=layer,
+        use_raw=bool(use_raw),
+        genes_file=genes_file,
+        samples_file=samples_file,
+    )
+    if not is_path(data):
+        return _checked(_read_object(data, request), request.samples, missing)
+    with reading(data) as path:
+        return _checked(_read_file(path, request), request.samples, missing)

@@ -1,41 +1,42 @@
 """Expression in text and spreadsheets: plain tables, GCT, GEO series matrices and ``.exp``."""
 
-import re
-from pathlib import Path
 from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.data.expression import Expression, as_gene_rows
+from pymcp.data.annotation import is_annotation
+from pymcp.data.expression import Expression
 from pymcp.data.names import Names
-from pymcp.io.delimited import (
-    clean_names,
-    find_separator,
-    first_lines,
-    is_number,
-    open_table,
-    split_line,
-)
-from pymcp.io.table import Table, read_table
-from pymcp.io.table_layout import Layout
-from pymcp.messages import InputError, log, some
+from pymcp.io.delimited import clean_names, find_separator, first_lines, split_line
+from pymcp.io.table import Hints, holds_names, read_rows, table_as_expression
+from pymcp.io.table_cells import read_cells
+from pymcp.io.table_layout import Layout, find_layout
+from pymcp.messages import InputError, some
 
 
-def _read_gct(stream: IO[str], lines: list[str], decimal: str | None) -> Table:
+def _read_gct(stream: IO[str], hints: Hints) -> Expression:
+    stream.seek(0)
+    lines = first_lines(stream)
     separator = find_separator(lines)
-    filled = [n for n, line in enumerate(lines) if split_line(line, separator)]
+    filled = [number for number, line in enumerate(lines) if split_line(line, separator)]
+    if len(filled) < 4:
+        raise InputError("this GCT file is truncated: it has no values")
     sizes = [int(cell) for cell in split_line(lines[filled[1]], separator)]
     genes, samples, gene_columns, sample_rows = sizes if len(sizes) == 4 else (*sizes, 1, 0)
-    header = split_line(lines[filled[2]], separator)
-    layout = Layout(separator, decimal or ".", header, filled[2] + 1 + sample_rows, True)
-    table = read_table(stream, layout=layout, annotations=range(1, gene_columns + 1))
-    if table.values.shape != (genes, samples):
+    headings = list(clean_names(split_line(lines[filled[2]], separator)))
+    layout = Layout(separator, hints.decimal or ".", headings, filled[2] + 1 + sample_rows)
+    described = range(gene_columns + 1)
+    cells = read_cells(stream, layout, described)
+    found = len(cells.frame), len(headings) - len(described)
+    if found != (genes, samples):
         raise InputError(
             f"the GCT header promises {genes:,} genes × {samples:,} samples, but there are "
-            f"{len(table.rows):,} × {len(table.columns):,}"
+            f"{found[0]:,} × {found[1]:,}"
         )
-    return table
+    # The format says which columns are samples, whatever they are called.
+    expression = read_rows(cells, described, range(len(headings)), hints.gene_names)
+    return expression.turned() if hints.genes_in == "columns" else expression
 
 
 def _check_geo(stream: IO[str]) -> None:
@@ -54,51 +55,39 @@ def _check_geo(stream: IO[str]) -> None:
     raise InputError("this GEO series matrix is truncated: its table has no end")
 
 
-def _exp_layout(lines: list[str]) -> Layout | None:
-    header = split_line(lines[0], "\t") if lines else []
-    if header[:2] != ["Id", "Alias"]:
-        return None
-    # Up to two lines that describe the samples may follow.
-    skipped = sum(not any(map(is_number, split_line(text, "\t")[2:])) for text in lines[1:3])
-    return Layout("\t", ".", list(clean_names(header)), 1 + skipped, True)
+def _aliases(layout: Layout) -> list[int]:
+    """Give the place of the column that an ``.exp`` file has between its names and its values."""
+    return [1] if layout.headings[:2] == ["Id", "Alias"] else []
 
 
 def read_gene_matrix(stream: IO[str]) -> tuple[NDArray[np.float64], Names, Names]:
     """Read a table with genes on both axes, and give its values and their names."""
     stream.seek(0)
-    layout = _exp_layout(first_lines(stream))
-    table = read_table(
-        stream, columns_are="genes", layout=layout, annotations=[1] if layout else []
-    )
-    return table.values, table.rows, table.columns
+    layout = find_layout(first_lines(stream), None, header=True)
+    cells = read_cells(stream, layout, _aliases(layout))
+    if not holds_names(layout.headings[0], cells.text(0)):
+        raise InputError("a matrix needs gene names in its first column and its first line")
+    table = read_rows(cells, [0, *_aliases(layout)])
+    return table.by_gene, table.genes, table.samples
 
 
-def _read_any(stream: IO[str], genes_in: str | None, decimal: str | None) -> tuple[Table, str]:
-    """Read any of the text formats, and say which of the table's axes the genes are on."""
+def read_text(stream: IO[str], hints: Hints) -> Expression:
     lines = first_lines(stream)
-    opening = lines[0].strip('"') if lines else ""
+    opening = next((line.lstrip('" ') for line in lines if line.strip()), "")
     if opening.startswith(("#1.2", "#1.3")):
-        return _read_gct(stream, lines, decimal), genes_in or "rows"
+        return _read_gct(stream, hints)
     if opening.startswith("!Series_"):
         _check_geo(stream)
-    # DREAM's tables say, in their first cell, that their rows are samples.
-    if genes_in == "columns" or (
-        genes_in is None and re.match(r'(strain|Time)"?\t"?G1\b', opening)
-    ):
-        return read_table(
-            stream, decimal=decimal, rows_are="samples", columns_are="genes"
-        ), "columns"
-    return read_table(stream, decimal=decimal, layout=_exp_layout(lines)), "rows"
-
-
-def read_text(
-    path: Path, sheet: str | None, genes_in: str | None, decimal: str | None
-) -> Expression:
-    with open_table(path, sheet) as stream:
-        table, genes_in = _read_any(stream, genes_in, decimal)
-    if table.annotations:
-        log.info(f"Took as annotation, not values: {some(table.annotations, 8)}")
-    if genes_in == "columns":
-        values = as_gene_rows(table.values.T)
-        return Expression(values, table.columns, table.rows, {}, table.annotations)
-    return Expression(as_gene_rows(table.values), table.rows, table.columns, table.annotations)
+    layout = find_layout(lines, hints.decimal, hints.header)
+    as_text = [
+        place
+        for place, heading in enumerate(layout.headings)
+        if heading == hints.gene_names or is_annotation(heading)
+    ]
+    cells = read_cells(stream, layout, as_text, has_thousands=hints.decimal is not None)
+    if layout.mixes_measures and hints.samples is None:
+        raise InputError(
+            f"the two header lines give each sample several columns, such as "
+            f"{some(layout.headings[1:])}; list those to read in `samples`"
+        )
+    return table_as_expression(cells, hints, _aliases(layout))

@@ -22,7 +22,7 @@ from pymcp.messages import InputError
 
 FilePath = str | os.PathLike[str]
 
-_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open}
+_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open}
 
 
 def is_path(value: Any) -> bool:

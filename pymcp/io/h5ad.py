@@ -1,34 +1,36 @@
-"""AnnData, in memory, backed, or as an ``.h5ad`` file."""
+"""AnnData and the RNA of MuData: in memory, backed, or as ``.h5ad``, ``.h5mu`` or zarr."""
 
 import warnings
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 
 from pymcp.data.expression import Annotations, Expression, as_gene_rows
-from pymcp.data.names import as_names
-from pymcp.messages import InputError, not_found
+from pymcp.data.names import as_labels, as_names
+from pymcp.messages import InputError, not_found, some
+
+_RNA = ("rna", "gex", "gene expression", "gene_expression")
 
 
-def _labels(frame: Any, kinds: str) -> Annotations:
+def _labels(frame: Any, kinds: str, also: str | None = None) -> Annotations:
     """Give the columns that can name or group things. A missing label is empty."""
     return {
-        str(key): as_names(column.astype(object).where(column.notna(), ""))
+        str(key): as_labels(column)
         for key, column in frame.items()
-        if column.dtype.kind in kinds
+        if column.dtype.kind in kinds or key == also
     }
 
 
-def _assemble(matrix: Any, var: Any, obs: Any) -> Expression:
+def _assemble(matrix: Any, var: Any, obs: Any, gene_names: str | None) -> Expression:
     if matrix is None:
         raise InputError("the AnnData has no X; name a `layer`")
     if hasattr(matrix, "to_memory"):  # A backed sparse matrix.
         matrix = matrix.to_memory()
     values = as_gene_rows((matrix if hasattr(matrix, "tocsr") else np.asarray(matrix)).T)
     genes, samples = as_names(var.index), as_names(obs.index)
-    return Expression(values, genes, samples, _labels(var, "OU"), _labels(obs, "OUiub"))
+    return Expression(values, genes, samples, _labels(var, "OU", gene_names), _labels(obs, "OUiub"))
 
 
 def _check_choice(layer: str | None, use_raw: bool, layers: Any, has_raw: bool) -> None:
@@ -40,21 +42,81 @@ def _check_choice(layer: str | None, use_raw: bool, layers: Any, has_raw: bool) 
         raise not_found("layer", layer, list(layers))
 
 
-def from_anndata(adata: Any, layer: str | None, use_raw: bool) -> Expression:
+def _choose_modality(modalities: Collection[str], layer: str | None) -> tuple[str, str | None]:
+    """Give the modality and its layer. ``layer`` may name both, as in ``"rna/counts"``."""
+    named, _, inner = (layer or "").partition("/")
+    if named in modalities:
+        return named, inner or None
+    found = [name for name in modalities if name.lower() in _RNA or len(modalities) == 1]
+    if len(found) != 1:
+        raise InputError(f"there are modalities {some(modalities, 8)}; choose one with `layer`")
+    return found[0], layer
+
+
+def _with_shared_columns(obs: Any, shared: Any) -> Any:
+    """Add to a modality's ``obs`` the columns that MuData keeps for all modalities."""
+    if not shared.index.is_unique:
+        return obs
+    return obs.join(shared[shared.columns.difference(obs.columns)])
+
+
+def is_anndata(data: Any) -> bool:
+    return hasattr(data, "obs") and (hasattr(data, "mod") or hasattr(data, "layers"))
+
+
+def from_anndata(
+    adata: Any, layer: str | None, use_raw: bool, gene_names: str | None = None
+) -> Expression:
+    obs = adata.obs
+    if hasattr(adata, "mod"):
+        modality, layer = _choose_modality(list(adata.mod), layer)
+        adata = adata.mod[modality]
+        obs = _with_shared_columns(adata.obs, obs)
     _check_choice(layer, use_raw, adata.layers, adata.raw is not None)
     holder = adata.raw if use_raw else adata
-    return _assemble(holder.X if layer is None else adata.layers[layer], holder.var, adata.obs)
+    matrix = holder.X if layer is None else adata.layers[layer]
+    return _assemble(matrix, holder.var, obs, gene_names)
 
 
-def read_h5ad(path: Path, file: h5py.File, layer: str | None, use_raw: bool) -> Expression:
-    """Read only the chosen matrix and the annotations."""
+def is_zarr(path: Path) -> bool:
+    return (path / ".zgroup").is_file() or (path / "zarr.json").is_file()
+
+
+def open_zarr(path: Path) -> Any:
+    try:
+        import zarr
+    except ImportError as error:  # anndata brings it only from version 0.12.
+        raise InputError("reading a zarr store needs the Python package zarr") from error
+    store = zarr.open(path, mode="r")
+    if not (hasattr(store, "keys") and holds_anndata(store)):
+        raise InputError("this zarr store holds no AnnData")
+    return store
+
+
+def holds_anndata(store: Any) -> bool:
+    return "obs" in store and "var" in store
+
+
+def read_anndata(
+    path: Path, store: Any, layer: str | None, use_raw: bool, gene_names: str | None
+) -> Expression:
+    """Read only the chosen matrix and the annotations, from an open HDF5 file or zarr store."""
     import anndata
+    from anndata.io import read_elem
 
-    if "encoding-type" not in file.attrs:  # Only the whole-file reader knows the oldest layouts.
+    if "mod" in store:
+        modality, layer = _choose_modality(list(store["mod"]), layer)
+        shared = read_elem(store["obs"])
+        store = store["mod"][modality]
+        obs = _with_shared_columns(read_elem(store["obs"]), shared)
+    elif "encoding-type" in store.attrs:
+        obs = read_elem(store["obs"])
+    else:  # Only the whole-file readers know the oldest layouts.
+        read = anndata.read_zarr if path.is_dir() else anndata.read_h5ad
         with warnings.catch_warnings(action="ignore"):
-            return from_anndata(anndata.read_h5ad(path), layer, use_raw)
-    _check_choice(layer, use_raw, file.get("layers", ()), "raw/X" in file)
-    holder = file["raw"] if use_raw else file
+            return from_anndata(read(path), layer, use_raw, gene_names)
+    _check_choice(layer, use_raw, store.get("layers", ()), "raw/X" in store)
+    holder = store["raw"] if use_raw else store
     stored = holder.get("X" if layer is None else f"layers/{layer}")
-    matrix = None if stored is None else anndata.io.read_elem(stored)
-    return _assemble(matrix, anndata.io.read_elem(holder["var"]), anndata.io.read_elem(file["obs"]))
+    matrix = None if stored is None else read_elem(stored)
+    return _assemble(matrix, read_elem(holder["var"]), obs, gene_names)

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from typing import IO, TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import IO, TYPE_CHECKING, Any
+
+import numpy as np
 
 from pymcp.io.delimited import (
     MISSING,
@@ -12,10 +16,11 @@ from pymcp.io.delimited import (
     first_lines,
     is_comment,
     is_number,
+    records,
     split_line,
     usual_width,
 )
-from pymcp.messages import InputError
+from pymcp.messages import InputError, counted, log, some
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,39 +32,82 @@ _SOURCE = re.compile(
 )
 _TARGET = re.compile(r"(target|tg|to|regulated|gene.?[2b]|node.?[2b]|v2)(gene|[_. ].*)?", re.I)
 _EITHER = re.compile(r"gene([_. ]?(name|symbol|id))?", re.I)
-_VALUE = re.compile(r"label|type|weight|edgeweight|score|importance|edge|value|sign|mor|v3", re.I)
+_SCORE = re.compile(r"(edge.?)?(weight|score|importance|value)|v3", re.I)
+_LABEL = re.compile(r"label|type|edge", re.I)
+_SIGN = re.compile(r"sign|mor", re.I)
 _NO_VALUE = re.compile(r"|.*([pq].?val|padj|fdr|pmid|pubmed|index|year).*", re.I)
+_SPACED_MARK = re.compile(r"[#!]+\s")
+
+# The columns of pymcp's own edge table that follow the score.
+EDGE_DETAILS = ("direct", "correlation", "sign", "fdr", "stability")
 
 
 def _is_value(cell: str) -> bool:
     return is_number(cell) or cell.lower() in ("+", "-", "true", "false", "yes", "no")
 
 
-def find_columns(header: list[str], rows: Sequence[Sequence[str]]) -> list[int] | None:
-    """Give the places of the source, the target and any value, if the header names the genes'."""
-    source, target, either, value = (
-        next((place for place, name in enumerate(header) if pattern.fullmatch(name)), None)
-        for pattern in (_SOURCE, _TARGET, _EITHER, _VALUE)
+def _first_match(pattern: re.Pattern[str], header: list[str]) -> int | None:
+    return next((place for place, name in enumerate(header) if pattern.fullmatch(name)), None)
+
+
+def find_columns(
+    header: list[str], rows: Sequence[Sequence[str]], *, labelled: bool = False
+) -> list[int] | None:
+    """Give the places of the source, the target and any value, if the header names the genes'.
+
+    The value is the score or, in a ``labelled`` list of known edges, the label. A sign comes last.
+    """
+    source, target, either, score, label, sign = (
+        _first_match(pattern, header)
+        for pattern in (_SOURCE, _TARGET, _EITHER, _SCORE, _LABEL, _SIGN)
     )
     source, target = (either if place is None else place for place in (source, target))
     if source is None or target is None or source == target:
         return None
-    others = (
+    others = [
         place
         for place, name in enumerate(header)
-        if place not in (source, target) and not _NO_VALUE.fullmatch(name)
+        if place not in (source, target, label, sign) and not _NO_VALUE.fullmatch(name)
         if rows and all(_is_value(row[place]) for row in rows)
-    )
-    value = next(others, None) if value is None else value
-    return [source, target] if value is None else [source, target, value]
+    ]
+    values = [label, score, sign, *others] if labelled else [score, *others, label, sign]
+    return [source, target, *(place for place in values if place is not None)][:3]
 
 
-def chosen_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """Give an edge list's source, target and any value: by their headings, or else the first."""
-    columns = find_columns(
-        list(map(str, frame.columns)), frame[:20].astype(object).map(str).to_numpy().tolist()
-    )
-    return frame.iloc[:, columns or slice(3)]
+def _detail_columns(header: list[str], chosen: list[int], labelled: bool) -> dict[str, int]:
+    if labelled or len(chosen) < 3:
+        return {}
+    return {name: header.index(name) for name in EDGE_DETAILS if name in header}
+
+
+def _edge_frame(columns: Mapping[int, Any], chosen: list[int], details: dict[str, int]) -> Any:
+    """Put the columns under their own names. A detail that isn't numbers is someone else's."""
+    import pandas as pd
+
+    names = ("source", "target", "score")
+    frame = pd.DataFrame({name: columns[place] for name, place in zip(names, chosen, strict=False)})
+    for name, place in details.items():
+        if columns[place].dtype.kind in "iuf":
+            frame[name] = columns[place]
+            continue
+        codes, cells = pd.factorize(columns[place], use_na_sentinel=False)
+        text = [str(cell).strip().replace(",", ".") for cell in cells.tolist()]
+        text = [
+            "nan" if cell in MISSING else {"+": "1", "-": "-1"}.get(cell, cell) for cell in text
+        ]
+        with suppress(ValueError):
+            frame[name] = np.array(text, np.float64)[codes]
+    return frame
+
+
+def chosen_columns(frame: pd.DataFrame, *, labelled: bool = False) -> pd.DataFrame:
+    """Do for a DataFrame what `read_pair_list` does for a file. Unknown headings go by place."""
+    header = list(map(str, frame.columns))
+    rows = [[str(cell) for cell in row] for row in frame.iloc[:20].to_numpy(object)]
+    chosen = find_columns(header, rows, labelled=labelled) or list(range(len(header)))[:3]
+    details = _detail_columns(header, chosen, labelled)
+    columns = {place: frame.iloc[:, place] for place in (*chosen, *details.values())}
+    return _edge_frame(columns, chosen, details)
 
 
 def _is_header(cells: list[str], others: list[list[str]]) -> bool:
@@ -86,8 +134,47 @@ def _is_matrix(first: list[str], others: list[list[str]]) -> bool:
     return find_columns(first, others) is None and (len(first) > 3 or not first[0])
 
 
-def read_pair_list(stream: IO[str]) -> pd.DataFrame | None:
-    """Give source, target and any value, as categories of text; or None if it is a matrix."""
+def _is_remark(cells: list[str]) -> bool:
+    """Tell a comment from a header with a comment mark, and from an edge of the gene ``#1``."""
+    if not is_comment(cells[0]):
+        return False
+    is_edge = not _SPACED_MARK.match(cells[0]) and any(map(_is_value, cells[2:]))
+    return not is_edge and not (_SOURCE.fullmatch(cells[0]) and find_columns(cells, []))
+
+
+def _without_comments(frame: pd.DataFrame) -> pd.DataFrame:
+    """Leave out comments and edges that are commented out, but not genes named like them."""
+    import pandas as pd
+
+    sources = frame["source"]
+    marked = [name for name in sources.cat.categories if is_comment(name)]
+    if not marked:
+        return frame
+    is_marked = sources.isin(marked)
+    is_whole = frame["target"] != ""
+    if "score" in frame:
+        is_whole &= frame["score"].isin(list(filter(_is_value, frame["score"][is_marked])))
+    targets = set(pd.unique(frame["target"][is_whole | ~is_marked]))
+    genes = targets.union(sources.cat.categories)
+
+    def is_gene(name: str) -> bool:
+        looks_like_one = "score" in frame and not _SPACED_MARK.match(name) and name[1:] not in genes
+        return name in targets or looks_like_one
+
+    is_edge = ~is_marked | (is_whole & sources.isin(list(filter(is_gene, marked))))
+    if "score" in frame and (left := sources[is_whole & ~is_edge]).size:
+        log.warning(
+            f"Left out {counted(left.size, 'edge')} as commented out: {some(left.unique())}"
+        )
+    return frame[is_edge]
+
+
+def read_pair_list(stream: IO[str], *, labelled: bool = False) -> pd.DataFrame | None:
+    """Read an edge list, or give None if the file is a matrix. A header alone gives no rows.
+
+    The columns are ``source``, ``target`` and any ``score``, as categories of text. Beside a
+    score, any `EDGE_DETAILS` follow, as numbers. In a ``labelled`` list the score is the label.
+    """
     import pandas as pd
 
     lines = first_lines(stream)
@@ -95,40 +182,45 @@ def read_pair_list(stream: IO[str]) -> pd.DataFrame | None:
         raise InputError("GraphML and other XML can't be read; use a table or the network's .h5")
     separator = find_separator(lines)
     rows = {n: cells for n, line in enumerate(lines) if (cells := split_line(line, separator))}
-    rows = {n: cells for n, cells in rows.items() if not is_comment(cells[0])}
-    width = usual_width(list(rows.values())[-10:])
+    rows = {n: cells for n, cells in rows.items() if not _is_remark(cells)}
+    width = usual_width(list(rows.values())[-10:]) if rows else 0
     if width < 2:
         raise InputError("an edge list needs two columns of genes")
     start, first = next(
         (n, cells)
         for n, cells in rows.items()
         if len(cells) == width
-        or (len(cells) == width - 1 > 1 and (find_columns(cells, []) or width > 3))
+        or (len(cells) > 1 and find_columns(cells, []) and len(cells) >= width - 1)
+        or len(cells) == width - 1 > 2
     )
-    others = [cells for n, cells in rows.items() if n > start and len(cells) == width]
+    width = max(width, len(first))  # The last columns may be mostly empty.
+    others = [cells for n, cells in rows.items() if n > start and len(cells) >= min(width, 3)]
+    others = [(cells + [""] * width)[:width] for cells in others]
     first = [""] * (width - len(first)) + first  # R leaves out the cell above the row names.
     if _is_matrix(first, others):
         return None
     has_header = _is_header(first, others)
     stream.seek(0)
-    for _ in range(start + has_header):
-        stream.readline()
+    for _ in islice(records(stream), start + has_header):
+        pass
+    named = find_columns(first, others, labelled=labelled) if has_header else None
     # An empty first heading stands above row numbers.
-    wanted = (has_header and find_columns(first, others)) or list(range(not first[0], width))[:3]
+    chosen = named or list(range(not first[0], width))[:3]
+    details = _detail_columns(first, chosen, labelled) if has_header else {}
     try:
-        frame = pd.read_csv(
+        table = pd.read_csv(
             stream,
             sep=separator,
             header=None,
             names=range(width),
-            usecols=wanted,
+            usecols=sorted({*chosen, *details.values()}),
             index_col=False,
-            dtype="category",
+            dtype=dict.fromkeys(chosen, "category"),
             na_filter=False,
             skipinitialspace=separator != "\t",
-        )[wanted]
+            low_memory=not details,  # Else a column could be numbers in one piece, text in another.
+        )
     except pd.errors.ParserError as error:
         raise InputError(f"the rows differ in length ({str(error).strip()})") from error
-    sources = frame.iloc[:, 0]
-    frame = frame[~sources.isin([name for name in sources.cat.categories if is_comment(name)])]
-    return frame[(frame != "").any(axis=1)]
+    frame = _without_comments(_edge_frame(table, chosen, details))
+    return frame[(frame.iloc[:, : len(chosen)] != "").any(axis=1)]

@@ -1,185 +1,232 @@
-"""A table of numbers with named rows and columns, as people really save one."""
-
-from __future__ import annotations
+"""What a table's columns mean: the rows' names, descriptions of the rows, or values."""
 
 import re
-import warnings
-from collections.abc import Collection
-from itertools import islice
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pymcp.data.annotation import is_annotation
+from pymcp.data.annotation import find_annotations, report_annotations, without_annotations
+from pymcp.data.expression import Annotations, Expression, as_gene_rows
 from pymcp.data.names import Names, as_names, numbered
-from pymcp.io.delimited import MISSING, clean_names, first_lines, is_comment, split_line
-from pymcp.io.table_layout import Layout, find_layout
-from pymcp.messages import InputError
+from pymcp.io.delimited import MISSING, is_number
+from pymcp.io.naming import (
+    are_row_numbers,
+    best_column,
+    could_be_names,
+    heads_genes,
+    no_such_column,
+    take_names,
+)
+from pymcp.io.table_cells import Cells
+from pymcp.io.table_layout import heads_names, heads_samples, is_unheaded
+from pymcp.messages import InputError, log, some
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-_GENE_COLUMN = re.compile(r"gene([_. ]?(id|name|symbol))?|symbol|name|id", re.IGNORECASE)
-# A number whose digits are grouped in threes, as each decimal mark would have it.
-_GROUPED = {".": r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", ",": r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"}
-
-
-class Table(NamedTuple):
-    values: NDArray[np.float64]
-    rows: Names
-    columns: Names
-    annotations: dict[str, Names]  # The columns that aren't values.
+# No samples have these names: Ensembl's genes, and those that every animal's data has.
+_SURELY_GENE = re.compile(r"ENS[A-Z]*G\d{6}.*|ACTB|GAPDH", re.IGNORECASE)
 
 
-def _parse(stream: IO[str], layout: Layout, as_text: Collection[int]) -> Any:
-    import pandas as pd
+@dataclass(frozen=True)
+class Hints:
+    """What the user has said of the data. None leaves it to the reader."""
 
-    stream.seek(0)
-    for _ in range(layout.body_start):
-        stream.readline()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # Mixed columns are handled.
-        try:
-            frame = pd.read_csv(
-                stream,
-                sep=layout.separator,
-                header=None,
-                decimal=layout.decimal,
-                # pandas 3 would take the name "NA" for a missing value, unless it is bytes.
-                converters=dict.fromkeys(as_text, str.encode),
-                keep_default_na=False,
-                na_values=sorted(MISSING),
-                skipinitialspace=layout.separator != "\t",
-                # In pieces of a million cells, a wide table is all overhead for its columns.
-                low_memory=len(layout.header) < 4_000,
-            )
-        except pd.errors.ParserError as error:
-            cause = re.sub(
-                r"(line|row) (\d+)",
-                lambda match: f"line {int(match[2]) + layout.body_start}",
-                str(error).rpartition("error: ")[2].strip(),
-            )
-            raise InputError(f"the rows differ in length: {cause}") from error
-    for place in frame.columns.intersection(as_text):
-        frame[place] = [cell.decode().strip() for cell in frame[place]]
-    return frame
+    genes_in: str | None = None
+    gene_names: str | None = None
+    samples: Names | None = None
+    header: bool | None = None
+    decimal: str | None = None
 
 
-def _to_numbers(column: pd.Series[Any], decimal: str, grouped: bool = False) -> tuple[Any, Any]:
-    """Convert a column that pandas left as text, and mark the cells that aren't numbers."""
-    import pandas as pd
-
-    text = column.astype(str).str.strip().mask(column.isna(), "").str.replace("−", "-")
-    was_text = column.map(lambda cell: isinstance(cell, str))
-    if grouped:
-        joined = text.str.replace("," if decimal == "." else ".", "")
-        text = text.mask(was_text & text.str.fullmatch(_GROUPED[decimal]), joined)
-    if decimal == ",":
-        text = text.mask(was_text, text.str.translate(str.maketrans(",.", ".,")))
-    numbers = pd.to_numeric(text, errors="coerce")
-    return numbers, numbers.isna() & ~text.isin(MISSING)
+def holds_names(heading: str, column: Names) -> bool:
+    """Say whether a first column names the rows. Numbers do so only under a heading for names."""
+    if _is_text(column):
+        return True
+    has_fractions = 2 * sum("." in cell or "," in cell for cell in column) > len(column)
+    return heads_samples(heading) if has_fractions else heads_names(heading)  # Times have them.
 
 
-def _drop_blank_and_comment_rows(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
-    if not layout.has_row_names:
-        first = frame[0]
-        return frame[frame.notna().any(axis=1) & ~first.map(str).map(is_comment)]
-    suspects = frame[[not name or is_comment(name) for name in frame[0]]]
-    useless = [
-        row
-        for row, cells in suspects.iterrows()
-        if _to_numbers(cells.iloc[1:], layout.decimal)[0].notna().sum() * 2 < len(cells) - 1
-    ]
-    return frame.drop(index=useless) if useless else frame
+def _is_text(column: Names) -> bool:
+    present = [cell for cell in column[:1000] if cell not in MISSING]
+    return 2 * sum(map(is_number, present)) <= len(present)
 
 
-def _line_of(cell: str, stream: IO[str], layout: Layout) -> str:
-    stream.seek(0)
-    lines = islice(enumerate(iter(stream.readline, ""), 1), layout.body_start, None)
-    found = (n for n, line in lines if cell in line and cell in split_line(line, layout.separator))
-    return next((f"line {number}, " for number in found), "")
+def _are_identifiers(column: Names) -> bool:
+    return all(map(str.isdecimal, column)) and 10 * len(set(column)) > 9 * len(column)
 
 
-def _better_names(heading: str, rows: Names, texts: dict[str, Names]) -> Names:
-    """Take the names from a text column where the first holds row numbers or chromosomes."""
-    numbers = numbered(len(rows) + 1)
-    is_numbering = not heading and any(np.array_equal(rows, n) for n in (numbers[:-1], numbers[1:]))
-    if texts and (is_numbering or heading.lower().lstrip("#").startswith("chr")):
-        return clean_names(
-            texts.pop(next(filter(_GENE_COLUMN.fullmatch, texts), next(iter(texts))))
-        )
-    return rows
+def _look_like_genes(names: Iterable[str]) -> bool:
+    """Know DREAM's G1, G2 and so on, and real genes."""
+    names = list(names)
+    is_dream = all(name == f"G{number}" for number, name in enumerate(names, 1))
+    return is_dream or any(map(_SURELY_GENE.fullmatch, names))
 
 
-def read_table(
-    stream: IO[str],
-    *,
-    decimal: str | None = None,
-    columns_are: str = "samples",
-    rows_are: str = "genes",
-    layout: Layout | None = None,
-    annotations: Collection[int] = (),
-) -> Table:
-    """Read a table. ``annotations`` are columns that the format says aren't values."""
-    if layout is None:
-        stream.seek(0)
-        layout = find_layout(first_lines(stream), decimal, rows_need_names=rows_are == "genes")
-    header = layout.header
-    described = {*annotations}
-    if columns_are == "samples":  # A gene may well be called "End" or "gc".
-        described |= {place for place, name in enumerate(header) if is_annotation(name)}
-    names_column = {0} if layout.has_row_names else set()
-    frame = _parse(stream, layout, described | names_column)
-    frame = _drop_blank_and_comment_rows(frame, layout)
-    for extra in range(len(header), frame.shape[1]):  # Separators at the ends of lines.
-        if frame.pop(extra).notna().any():
-            raise InputError(f"the header names {len(header)} columns, but the rows have more")
-    if frame.shape[1] < len(header):
+def _find_axis(cells: Cells, rows: Names | None) -> str:
+    """Genes are in rows, unless these have no names, or the corner calls them samples."""
+    headings = cells.headings
+    if rows is None:
+        if any(heads_genes(name) and _is_text(cells.text(p)) for p, name in enumerate(headings)):
+            return "rows"
+        if _look_like_genes(headings):
+            return "columns"
         raise InputError(
-            f"the header names {len(header)} columns, but line {layout.body_start + 1} has "
-            f"{frame.shape[1]}"
+            f"the first column, {headings[0]!r}, holds numbers that don't look like gene names; "
+            f'if they are, set `gene_names="{headings[0]}"`; if the rows have no names, set '
+            '`genes_in="columns"` or `genes_in="rows"`'
         )
-    rows = clean_names(frame.pop(0)) if layout.has_row_names else numbered(len(frame))
-    if "" in rows:
-        raise InputError(f"row {list(rows).index('') + 1} of the table has no name")
+    # Such a corner may speak of the names below it or, as at UCSC Xena, of those beside it.
+    if not heads_samples(headings[0]) or all(map(is_number, headings[1:])):
+        return "rows"
+    in_rows, in_columns = _look_like_genes(rows), _look_like_genes(headings[1:])
+    if in_rows == in_columns:
+        raise InputError(
+            f"the corner says {headings[0]!r}, so the rows may be samples; set "
+            f'`genes_in="columns"` if the genes are {some(headings[1:])}, or `genes_in="rows"` if '
+            f"they are {some(rows)}"
+        )
+    return "rows" if in_rows else "columns"
 
-    faults: dict[int, Any] = {}
-    for place in frame.columns[[dtype.kind not in "iuf" for dtype in frame.dtypes]]:
-        if place not in described:
-            numbers, bad = _to_numbers(frame[place], layout.decimal, grouped=decimal is not None)
+
+def _value_columns(cells: Cells, candidates: list[int], *, all_needed: bool) -> list[int]:
+    """Convert the columns that hold numbers, and give their places. The others hold text."""
+    frame = cells.frame
+    kinds = [dtype.kind for dtype in frame.dtypes]
+    converted, faults, text = {}, {}, set()
+    for place in candidates:
+        if kinds[place] not in "iuf":
+            converted[place], bad = cells.to_numbers(frame[place])
             if bad.any():
                 faults[place] = bad
-            if bad.sum() <= numbers.notna().sum():
-                frame[place] = numbers.where(~bad, frame[place]) if bad.any() else numbers
-    unnamed = {p for p in frame.columns if not header[p] and frame[p].isna().all()}
-    mostly_text = {p for p, bad in faults.items() if 2 * bad.sum() > frame[p].notna().sum()}
-    numeric = [p for p in frame.columns if p not in described | mostly_text | unnamed]
+            if bad.sum() > converted[place].notna().sum() and not all_needed:
+                text.add(place)
+        elif not cells.headings[place] and frame[place].isna().all():
+            text.add(place)
+    numeric = [place for place in candidates if place not in text]
     for place, bad in faults.items():
         # Text between columns of numbers, or without words, is a spoilt sample and no description.
-        has_words = frame[place][bad].astype(str).str.match(r"[^#]*[^\W\d_]{2}").any()
+        has_words = any(re.match(r"[^#]*[^\W\d_]{2}", str(cell)) for cell in frame[place][bad])
         if (
-            place not in mostly_text
-            or not numeric
-            or (place > numeric[0] and (place < numeric[-1] or not has_words))
+            place in text
+            and numeric
+            and (place < numeric[0] or (place > numeric[-1] and has_words))
         ):
-            row = int(np.argmax(bad.to_numpy()))
-            cell = str(frame[place].iloc[row]).strip()
-            hint = "; set `decimal` to the decimal mark" * bool(re.fullmatch(r"[-\d.,]{3,}", cell))
-            raise InputError(
-                f"{_line_of(cell, stream, layout)}row {rows[row]!r}, column {header[place]!r}: "
-                f"{cell!r} is not a number{hint}"
-            )
-    texts = {
-        header[place]: as_names(frame[place].fillna(""))
-        for place in frame.columns
-        if place in described | mostly_text
-    }
-    for names in (rows, *texts.values()):
-        if spanning := [name.partition("\n")[0] for name in names if "\n" in name]:
-            raise InputError(
-                f"a quote opens before {spanning[0][:30]!r} and runs over several lines"
-            )
-    rows = _better_names(header[0], rows, texts)
-    values = (frame if len(numeric) == frame.shape[1] else frame[numeric]).to_numpy(np.float64)
-    return Table(values, rows, as_names(header[place] for place in numeric), texts)
+            continue
+        row = int(np.argmax(bad.to_numpy()))
+        cell = str(frame[place].iloc[row]).strip()
+        advice = "; if that column is no sample, list the samples in `samples`" * (place in text)
+        if re.fullmatch(r"[-\d.,]{3,}", cell):
+            advice = "; set `decimal` to the decimal mark"
+        raise InputError(
+            f"{cells.locate(cell)}row {cells.text(0)[row]!r}, column {cells.headings[place]!r}: "
+            f"{cell!r} is not a number{advice}"
+        )
+    if not numeric:
+        raise InputError("no column holds values; `samples` names those that do")
+    for place in converted.keys() - text:
+        frame[place] = converted[place]
+    return numeric
+
+
+def _descriptions(cells: Cells, places: Iterable[int]) -> Annotations:
+    columns: Annotations = {}
+    for place in sorted(places):
+        heading = cells.headings[place]
+        if not heading or heading in columns:
+            heading = f"column {place + 1}"
+        columns[heading] = cells.text(place)
+    return columns
+
+
+def _names_heading(columns: Annotations, corner: str) -> str:
+    """The first column names the rows, unless it counts or describes them and another can."""
+    first, *others = columns
+    if is_unheaded(corner) or corner.lower() == "id":
+        is_poor = are_row_numbers(columns[first])
+    else:
+        is_poor = not could_be_names(first, columns[first])
+    better = best_column({heading: columns[heading] for heading in others}) if is_poor else None
+    if better is None:
+        return first
+    log.info(f"Took the names from the column {better!r}; `gene_names` chooses another")
+    return better
+
+
+def read_rows(
+    cells: Cells,
+    described: Collection[int],
+    wanted: Collection[int] | None = None,
+    gene_names: str | None = None,
+) -> Expression:
+    """Read a table as if its rows were genes.
+
+    Columns that are ``described`` aren't values. Those ``wanted``, if given, are all the values.
+    """
+    places = range(len(cells.headings))
+    candidates = [place for place in (wanted or places) if place not in described]
+    numeric = _value_columns(cells, candidates, all_needed=bool(wanted))
+    has_text = [dtype.kind == "O" for dtype in cells.frame.dtypes]
+    others = set(places).difference(numeric)
+    columns = _descriptions(cells, (p for p in others if p in described or has_text[p]))
+    rows = numbered(len(cells.frame))
+    if gene_names is not None:
+        rows, columns = take_names(columns, gene_names)
+    elif 0 in others and columns:
+        rows, columns = take_names(columns, _names_heading(columns, cells.headings[0]))
+    elif named := [heading for heading in columns if heads_genes(heading)]:
+        rows, columns = take_names(columns, named[0])
+    if "" in rows:
+        raise InputError(
+            f"row {list(rows).index('') + 1} of the table has no name; give it one, or choose "
+            "another column of names with `gene_names`"
+        )
+    values = as_gene_rows(cells.frame[numeric].to_numpy(np.float64))
+    return Expression(values, rows, as_names(cells.headings[place] for place in numeric), columns)
+
+
+def _genes_in_rows(cells: Cells, hints: Hints, described: set[int]) -> Expression:
+    headings = cells.headings
+    if hints.gene_names is not None:
+        if hints.gene_names not in headings:
+            raise no_such_column(hints.gene_names, headings)
+        described.add(headings.index(hints.gene_names))
+    # A table that was read and saved again has row numbers before its unheaded identifiers.
+    is_resaved = len(headings) > 2 and is_unheaded(headings[1]) and are_row_numbers(cells.text(0))
+    if is_resaved and _are_identifiers(cells.text(1)):
+        described.add(1)
+    skipped = int(0 in described)
+    by_heading = set((skipped + np.flatnonzero(find_annotations(headings[skipped:]))).tolist())
+    if hints.samples is not None:
+        chosen = set(hints.samples)
+        wanted = [place for place, heading in enumerate(headings) if heading in chosen]
+        described = (described | by_heading).difference(wanted)
+        return read_rows(cells, described, wanted, hints.gene_names)
+    if 0 not in described | by_heading and _are_identifiers(cells.text(0)):
+        raise InputError(
+            f"the first column, {headings[0]!r}, may hold identifiers or values; set "
+            f'`gene_names="{headings[0]}"`, or list the samples in `samples`'
+        )
+    expression = read_rows(cells, described | by_heading, None, hints.gene_names)
+    doubtful = (p for p in sorted(by_heading - described) if is_number(cells.text(p)[0]))
+    report_annotations([headings[place] for place in doubtful])
+    return expression
+
+
+def table_as_expression(cells: Cells, hints: Hints, described: Collection[int] = ()) -> Expression:
+    """Give a table's genes and samples. The format says that the ``described`` aren't values."""
+    if cells.frame.empty:
+        raise InputError("no table of numbers was found")
+    first = cells.text(0)
+    has_names = 0 in described or holds_names(cells.headings[0], first)
+    described = {*described, 0} if has_names else set(described)
+    genes_in = hints.genes_in or ("rows" if hints.gene_names is not None else None)
+    if (genes_in or _find_axis(cells, first if has_names else None)) == "rows":
+        expression = _genes_in_rows(cells, hints, described)
+        if expression.gene_annotations:
+            log.info(f"Kept as annotation: {some(expression.gene_annotations, 8)}")
+        return expression
+    if hints.gene_names is not None:
+        raise InputError("`gene_names` is a column, so it needs a table with genes in rows")
+    expression = read_rows(cells, described).turned()
+    if genes_in is None:
+        log.info(f"Took the columns as genes: {some(expression.genes)}; `genes_in` overrides that")
+    return without_annotations(expression) if hints.samples is None else expression

@@ -50,15 +50,24 @@ def _cells(values: NDArray[Any]) -> list[Any]:
     return np.where(pd.isna(values), "", values.astype(object)).tolist()
 
 
+def _as_lines(rows: list[Any], separator: str, **dialect: Any) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator="\n", **dialect).writerows(rows)
+    # Before Python 3.13 a carriage return gets no quotes, and would start a row of its own.
+    if "\r" in text.getvalue() and "quoting" not in dialect:
+        return _as_lines(rows, separator, quoting=csv.QUOTE_ALL, **dialect)
+    return text.getvalue()
+
+
 def write_table(
     table: pd.DataFrame, stream: IO[str], separator: str, *, header: bool = True, **dialect: Any
 ) -> None:
-    writer = csv.writer(stream, delimiter=separator, lineterminator="\n", **dialect)
     if header:
-        writer.writerow(table.columns)
+        stream.write(_as_lines([table.columns], separator, **dialect))
     columns = [column.to_numpy() for _, column in table.items()]
-    for rows in split(len(table), _ROWS_AT_ONCE):
-        writer.writerows(zip(*(_cells(column[rows]) for column in columns), strict=True))
+    for band in split(len(table), _ROWS_AT_ONCE):
+        rows = list(zip(*(_cells(column[band]) for column in columns), strict=True))
+        stream.write(_as_lines(rows, separator, **dialect))
 
 
 def write_text_matrix(
@@ -69,14 +78,8 @@ def write_text_matrix(
     separator: str,
 ) -> None:
     """Write a matrix, which may be on disk, with some ``labels`` before each row."""
-
-    def line(cells: Iterable[str]) -> str:
-        text = io.StringIO()
-        csv.writer(text, delimiter=separator, lineterminator="\n").writerow(cells)
-        return text.getvalue()
-
-    stream.write(line(header))
+    stream.write(_as_lines([list(header)], separator))
     for band in each_band(values):
         for label, row in zip(labels[band], values[band], strict=True):
             numbers = _digits(row).replace(",", separator)
-            stream.write(f"{line([*label, ''])[:-1]}{numbers}\n")
+            stream.write(f"{_as_lines([label], separator)[:-1]}{separator}{numbers}\n")

@@ -100,7 +100,7 @@ def _from_file(path: Path, minus_one: str | None) -> Truth:
                 raise InputError("truth in HDF5 must be a matrix in MCPNet's layout")
             return _from_matrix(*read_frame(file), minus_one)
     with open_table(path) as stream:
-        if (frame := read_pair_list(stream)) is not None:
+        if (frame := read_pair_list(stream, labelled=True)) is not None:
             return _from_list(frame, minus_one)
         return _from_matrix(*read_gene_matrix(stream), minus_one)
 
@@ -141,4 +141,4 @@ def read_truth(truth: Any, *, minus_one: str | None = None) -> Truth:
         return _from_matrix(frame, as_names(frame.index), as_names(frame.columns), minus_one)
     if frame.shape[1] < 2:
         raise InputError("known edges need two columns: regulator and target")
-    return _from_list(chosen_columns(frame), minus_one)
+    return _from_list(chosen_columns(frame, labelled=True), minus_one)

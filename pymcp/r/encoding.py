@@ -15,6 +15,7 @@ from pymcp.data.matrices import network_from_matrix
 from pymcp.data.names import as_names
 from pymcp.data.network import LAYERS, Network
 from pymcp.data.truth import Truth
+from pymcp.io.frames import LoadedTable, NamedMatrix
 from pymcp.io.network_h5 import to_json
 
 
@@ -38,13 +39,20 @@ def decode(text: str, buffers: list[NDArray[Any]], call_r: Any) -> Any:
             case "expression":
                 names = as_names(value["genes"]), as_names(value["samples"])
                 columns = {k: as_names(v) for k, v in dict(value["annotations"]).items()}
-                return Expression(as_gene_rows(value["values"]), *names, columns)
+                expression = Expression(as_gene_rows(value["values"]), *names, columns)
+                return NamedMatrix(expression) if value["plain"] else expression
             case "network":
                 return _network(value)
             case "function":
                 return lambda data: call_r(value["index"], data)
         import pandas as pd
 
+        if value["$"] == "table":
+            frame = pd.DataFrame(value["numbers"], columns=value["numeric"], copy=False)
+            for place, column in zip(value["textual"], value["text"], strict=True):
+                frame.insert(place, place, pd.Series(column, dtype=object).replace("", None))
+            frame.columns = value["headings"]
+            return LoadedTable(frame.set_axis(value["rows"]) if value["rows"] else frame)
         if value["$"] == "matrix":
             return pd.DataFrame(value["values"], value["rows"], value["columns"], copy=False)
         return pd.DataFrame(value["columns"])

@@ -1,6 +1,7 @@
 #' Read and write files
 #'
-#' `readExpression` reads h5ad, 10x, loom, HDF5, GCT, GEO, `.exp`, Excel and text tables.
+#' `readExpression` reads h5ad, h5mu, zarr, 10x, Matrix Market, loom, HDF5, GCT, GEO, `.exp`, Excel
+#' and text tables, and reads a data frame as it would the same table in a file.
 #' `readNetwork` reads a network file, a matrix or an edge table, and `readTruth` known edges.
 #' `writeNetwork` writes a file whole or not at all. `writeReport` writes an offline HTML page.
 #'
@@ -12,6 +13,11 @@
 #' @param use.raw Read an `.h5ad`'s `raw`.
 #' @param missing `"error"` (default), `"drop_genes"`, `"drop_samples"` or `"impute"`.
 #' @param decimal `"."` or `","`, for text whose decimal mark is ambiguous.
+#' @param gene.names The column or attribute that names the genes.
+#' @param samples The names of the samples to keep. No other column is then taken for a sample.
+#' @param header Whether a text table's first line names its columns. By default its content
+#'   decides.
+#' @param genes.file,samples.file The files that name a Matrix Market file's genes and samples.
 #' @return `readExpression`: a matrix of genes by samples, sparse if the file is. `readNetwork`: a
 #'   matrix. `readTruth`: a data frame. The writers: `path`, invisibly.
 #' @examplesIf nzchar(Sys.getenv("PYMCP_EXAMPLES")) || interactive()
@@ -20,9 +26,10 @@
 #' identical(readNetwork(path), network)
 #' @export
 readExpression <- function(path, genes.in = NULL, layer = NULL, use.raw = NULL, missing = NULL,
-                           decimal = NULL) {
+                           decimal = NULL, gene.names = NULL, samples = NULL, header = NULL,
+                           genes.file = NULL, samples.file = NULL) {
   arguments <- .arguments()
-  .python("read_expression", c(list(data = .path(path)), arguments[-1]))
+  .python("read_expression", .withData(c(list(x = path), arguments[-1])))
 }
 
 #' @rdname readExpression

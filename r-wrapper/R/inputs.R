@@ -23,34 +23,32 @@
 }
 
 # Gives the genes' other identifiers, which regulators may match.
-.geneAnnotations <- function(x) {
+.geneAnnotations <- function(x, gene.names) {
   columns <- if (methods::is(x, "SummarizedExperiment")) {
     SummarizedExperiment::rowData(x)
   } else if (methods::is(x, "ExpressionSet")) {
     Biobase::fData(x)
   }
   isText <- function(column) is.character(column) || is.factor(column)
-  lapply(Filter(isText, as.list(columns)), function(column) I(.asText(column)))
+  columns <- as.list(columns)
+  isWanted <- vapply(columns, isText, logical(1)) | names(columns) %in% gene.names
+  lapply(columns[isWanted], function(column) I(.asText(column)))
 }
 
-.frameAsMatrix <- function(x) {
-  x <- as.data.frame(x)
-  names <- NULL
-  holdsNames <- function() {
-    is.character(x[[1]]) || is.factor(x[[1]]) ||
-      grepl("^(gene.?id|entrez.*|id|gene)$", names(x)[1], ignore.case = TRUE)
-  }
-  if (ncol(x) > 1 && is.integer(attr(x, "row.names")) && holdsNames()) {
-    names <- .asText(x[[1]]) # A tibble has no row names.
-    x <- x[-1]
-  }
-  numeric <- vapply(x, function(column) is.numeric(column) || is.logical(column), logical(1))
-  if (!all(numeric)) {
-    .fail("column '", names(x)[!numeric][1], "' is not numeric; names belong in the row names")
-  }
-  x <- as.matrix(x)
-  if (!is.null(names)) rownames(x) <- names
-  x
+# Python decides which columns hold names, annotation and values, as it does for a file.
+.asLoadedTable <- function(x) {
+  x <- as.data.frame(x, optional = TRUE)
+  rows <- if (.row_names_info(x) > 0) I(attr(x, "row.names"))
+  if (is.character(rows)) rows <- .names(rows)
+  if (any(lengths(x) != nrow(x))) x <- data.frame(as.list(x), check.names = FALSE) # Has matrices.
+  isNumeric <- vapply(x, function(column) is.numeric(column) || all(is.na(column)), logical(1))
+  numbers <- matrix(vapply(x[isNumeric], as.double, double(nrow(x))), nrow(x), sum(isNumeric))
+  .tagged("table",
+    headings = .names(names(x)), rows = rows,
+    numbers = .numbers(numbers), numeric = I(unname(which(isNumeric)) - 1),
+    text = unname(lapply(x[!isNumeric], function(column) I(.asText(column)))),
+    textual = I(unname(which(!isNumeric)) - 1)
+  )
 }
 
 .assay <- function(x, assay.type) {
@@ -73,8 +71,24 @@
   get(x, if (is.null(assay.type)) usual else assay.type)
 }
 
+# For tables with genes on both axes. A tibble has no row names, so its first column holds them.
+.frameAsMatrix <- function(x) {
+  x <- as.data.frame(x)
+  hasNames <- ncol(x) > 1 && (!is.numeric(x[[1]]) && !is.logical(x[[1]]) ||
+    grepl("^(gene.?id|entrez.*|id|gene)$", names(x)[1], ignore.case = TRUE))
+  if (!hasNames || is.character(attr(x, "row.names"))) {
+    return(as.matrix(x))
+  }
+  values <- as.matrix(x[-1])
+  rownames(values) <- .asText(x[[1]])
+  values
+}
+
 .numericMatrix <- function(x, what) {
   if (is.data.frame(x)) x <- .frameAsMatrix(x)
+  if (methods::is(x, "DelayedArray") && DelayedArray::is_sparse(x)) {
+    x <- methods::as(x, "dgCMatrix")
+  }
   if (length(dim(x)) == 2 && !methods::is(x, "sparseMatrix")) x <- as.matrix(x)
   if (!methods::is(x, "sparseMatrix") && !(is.matrix(x) && (is.numeric(x) || is.logical(x)))) {
     .fail(what, " must be a numeric matrix, or something that holds one, not ", class(x)[1])
@@ -97,7 +111,7 @@
     return(NULL)
   }
   if (is.data.frame(chosen) && ncol(chosen) == 1) chosen <- chosen[[1]]
-  if (.isPath(chosen) && !chosen %in% genes && utils::file_test("-f", chosen)) {
+  if (.isPath(chosen) && utils::file_test("-f", chosen) && !chosen %in% genes) {
     return(.path(chosen))
   }
   if (is.character(chosen) || is.factor(chosen)) {
@@ -114,36 +128,68 @@
   .names(genes[chosen])
 }
 
-# Turns a function's `x`, `assay.type`, `genes.in` and choices of genes into Python's arguments.
-.withExpression <- function(arguments) {
-  if (!is.null(arguments[["genes"]])) .fail("unused argument `genes`; in R it is `subset.row`")
+.asExpression <- function(x, arguments) {
+  annotations <- .geneAnnotations(x, arguments[["gene.names"]])
+  values <- .numericMatrix(.assay(x, arguments[["assay.type"]]), "the expression")
+  genes.in <- arguments[["genes.in"]]
+  if (!is.null(genes.in) && !isTRUE(genes.in %in% c("rows", "columns"))) {
+    .fail("`genes.in` must be \"rows\" or \"columns\"")
+  }
+  if (identical(genes.in, "columns")) {
+    values <- Matrix::t(values)
+    annotations <- list()
+  }
+  .tagged("expression",
+    values = .asValues(values), annotations = annotations, plain = is.matrix(x),
+    genes = .names(.axisNames(values, 1)), samples = .names(.axisNames(values, 2))
+  )
+}
+
+# Gives Python's `data`, and the options for reading it, for a function's `x`.
+.withData <- function(arguments) {
   x <- arguments[["x"]]
-  genes <- NULL
+  for (name in intersect(c("genes.file", "samples.file"), names(arguments))) {
+    arguments[[name]] <- .path(arguments[[name]])
+  }
   if (.isPath(x)) {
     if (!is.null(arguments[["assay.type"]])) arguments$layer <- arguments[["assay.type"]]
     arguments$data <- .path(x)
+  } else if (is.data.frame(x) || methods::is(x, "DataFrame")) {
+    arguments$data <- .asLoadedTable(.assay(x, arguments[["assay.type"]]))
   } else {
-    annotations <- .geneAnnotations(x)
-    x <- .numericMatrix(.assay(x, arguments[["assay.type"]]), "the expression")
-    if (!is.null(arguments[["genes.in"]])) {
-      if (!isTRUE(arguments$genes.in %in% c("rows", "columns"))) {
-        .fail("`genes.in` must be \"rows\" or \"columns\"")
-      }
-      if (arguments$genes.in == "columns") {
-        x <- Matrix::t(x)
-        annotations <- list()
-      }
-      arguments$genes.in <- NULL
-    }
-    arguments$data <- .tagged("expression",
-      values = .asValues(x), genes = .names(.axisNames(x, 1)), samples = .names(.axisNames(x, 2)),
-      annotations = annotations
-    )
-    genes <- make.unique(.axisNames(x, 1), sep = "-")
+    arguments$data <- .asExpression(x, arguments)
+    arguments$genes.in <- NULL
   }
+  arguments[setdiff(names(arguments), c("x", "assay.type"))]
+}
+
+# Gives the name of each gene of an object, as Python will have it; or NULL where that is unclear.
+.namesOfGenes <- function(arguments) {
+  data <- arguments[["data"]]
+  if (!is.list(data)) {
+    return(NULL)
+  }
+  if (data[["$"]] == "expression" && is.null(arguments[["gene.names"]])) {
+    return(make.unique(unclass(data$genes), sep = "-"))
+  }
+  reading <- arguments[intersect(c("data", "genes.in", "gene.names", "samples"), names(arguments))]
+  read <- function() .python("read_expression", c(reading, missing = "impute"))
+  genes <- rownames(suppressMessages(suppressWarnings(read())))
+  # Positions count the rows of `x`, so none may have been left out.
+  given <- if (data[["$"]] == "table") nrow(data$numbers$values) else length(data$genes)
+  if (length(genes) == given || identical(arguments[["genes.in"]], "columns")) genes
+}
+
+# Turns a function's `x`, `assay.type`, `genes.in` and choices of genes into Python's arguments.
+.withExpression <- function(arguments) {
+  if (!is.null(arguments[["genes"]])) .fail("unused argument `genes`; in R it is `subset.row`")
+  arguments <- .withData(arguments)
+  delayedAssign("genes", .namesOfGenes(arguments)) # Only masks and positions need them.
   arguments$regulators <- .geneNames(arguments[["regulators"]], genes, "regulators", FALSE)
-  arguments$genes <- .geneNames(arguments[["subset.row"]], genes, "subset.row", TRUE)
-  arguments[setdiff(names(arguments), c("x", "assay.type", "subset.row"))]
+  chosen <- .geneNames(arguments[["subset.row"]], genes, "subset.row", TRUE)
+  arguments$subset.row <- NULL
+  arguments[["genes"]] <- chosen
+  arguments
 }
 
 .asTruth <- function(truth) {

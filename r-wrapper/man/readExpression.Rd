@@ -14,7 +14,12 @@ readExpression(
   layer = NULL,
   use.raw = NULL,
   missing = NULL,
-  decimal = NULL
+  decimal = NULL,
+  gene.names = NULL,
+  samples = NULL,
+  header = NULL,
+  genes.file = NULL,
+  samples.file = NULL
 )
 
 readNetwork(path, directed = NULL)
@@ -38,6 +43,15 @@ writeReport(network, path, truth = NULL, top = NULL)
 
 \item{decimal}{\code{"."} or \code{","}, for text whose decimal mark is ambiguous.}
 
+\item{gene.names}{The column or attribute that names the genes.}
+
+\item{samples}{The names of the samples to keep. No other column is then taken for a sample.}
+
+\item{header}{Whether a text table's first line names its columns. By default its content
+decides.}
+
+\item{genes.file, samples.file}{The files that name a Matrix Market file's genes and samples.}
+
 \item{directed}{For an edge table: whether an edge runs one way only.}
 
 \item{truth}{Known edges; see \code{\link[=evaluateNetwork]{evaluateNetwork()}}.}
@@ -59,7 +73,8 @@ writeReport(network, path, truth = NULL, top = NULL)
 matrix. \code{readTruth}: a data frame. The writers: \code{path}, invisibly.
 }
 \description{
-\code{readExpression} reads h5ad, 10x, loom, HDF5, GCT, GEO, \code{.exp}, Excel and text tables.
+\code{readExpression} reads h5ad, h5mu, zarr, 10x, Matrix Market, loom, HDF5, GCT, GEO, \code{.exp}, Excel
+and text tables, and reads a data frame as it would the same table in a file.
 \code{readNetwork} reads a network file, a matrix or an edge table, and \code{readTruth} known edges.
 \code{writeNetwork} writes a file whole or not at all. \code{writeReport} writes an offline HTML page.
 }

@@ -116,11 +116,11 @@ def test_genes_in_columns(saved):
     dream = CLEAN.T.set_axis([f"G{n}" for n in range(1, 7)], axis=1).rename_axis("strain")
     assert pymcp.read_expression(saved(dream.to_csv(sep="\t", quoting=2))).shape == (5, 6)
     unnamed = saved(dream.to_csv(index=False))
-    np.testing.assert_array_equal(
-        pymcp.read_expression(unnamed, genes_in="columns").by_gene, VALUES
-    )
-    with pytest.raises(pymcp.InputError, match="genes_in"):
+    np.testing.assert_array_equal(pymcp.read_expression(unnamed).by_gene, VALUES)
+    unnamed = saved(CLEAN.T.set_axis(list("abcdef"), axis=1).to_csv(index=False))
+    with pytest.raises(pymcp.InputError, match=r"gene_names.*genes_in"):
         pymcp.read_expression(unnamed)
+    assert list(pymcp.read_expression(unnamed, genes_in="columns").genes) == list("abcdef")
 
 
 @pytest.mark.parametrize("corner", ["", "gene", "ID"])
@@ -138,8 +138,8 @@ def test_numbers_as_names(saved, corner):
         (LINES[0], "no table"),
         ("a\nb\nc\n", "only one column"),
         (
-            "g1\t5\t3\t9\t2\ng2\t1\t0\t4\t4\ng3\t7\t7\t1\t0\n",
-            "line 1 holds numbers where the header should be",
+            "dose\t0\t3\t9\t20\ng2\t1\t0\t4\t4\ng3\t7\t7\t1\t0\n",
+            "line 1 holds numbers, which may be values or the columns' names.*`header=False`",
         ),
         (TSV.replace("10.75", "ten"), "line 4, row '007', column 's2': 'ten' is not a number"),
         (CLEAN.assign(s3="#VALUE!").to_csv(), "column 's3': '#VALUE!' is not a number"),

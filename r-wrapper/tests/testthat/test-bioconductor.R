@@ -25,3 +25,23 @@ test_that("addNetwork fills rowPair, score first", {
   expect_identical(S4Vectors::mcols(hits)[[1]], network[ends])
   expect_error(addNetwork(sce[1:5, ], network), "`x` lacks 25 of the network's genes")
 })
+
+test_that("no sample of a Bioconductor object is dropped for its name", {
+  colnames(expression)[1:3] <- c("GC", "end", "Total")
+  summarized <- SummarizedExperiment::SummarizedExperiment(list(expression))
+  for (x in list(summarized, Biobase::ExpressionSet(expression))) {
+    expect_identical(readExpression(x), expression)
+  }
+  SummarizedExperiment::rowData(summarized)$entrez <- 1e5 + 0:29
+  found <- readExpression(summarized, gene.names = "entrez")
+  expect_identical(rownames(found)[1:2], c("100000", "100001"))
+})
+
+test_that("a sparse DelayedArray stays sparse", {
+  sparse <- Matrix::Matrix(expression * (expression > 3), sparse = TRUE)
+  delayed <- DelayedArray::DelayedArray(sparse)
+  sce <- SingleCellExperiment::SingleCellExperiment(list(logcounts = log1p(delayed)))
+  expect_identical(readExpression(delayed), sparse)
+  expect_identical(readExpression(sce), log1p(sparse))
+  expect_identical(readExpression(DelayedArray::DelayedArray(expression)), expression)
+})

@@ -60,7 +60,8 @@ test_that("errors use R's names and have no traceback", {
   expect_error(quietly(expression, no.such = 1), "^unused argument `no.such`$")
   expect_error(quietly(expression, threads = NA_real_), "`threads` must be")
   expect_error(quietly(t(expression), regulators = c("G1", "G2")), "wrong way round.*`genes.in`")
-  expect_error(quietly(data.frame(a = 1:3, b = "x")), "column 'b' is not numeric")
+  spoilt <- data.frame(gene = c("a", "b"), s1 = 1:2, s2 = "x", s3 = 3:4)
+  expect_error(quietly(spoilt), "column 's2': 'x' is not a number.*`samples`")
   expect_error(quietly(tempfile()), "No such file")
 })
 
@@ -84,4 +85,60 @@ test_that("tables as R users have them", {
 
 test_that("Python's name for the choice of genes is refused, not ignored", {
   expect_error(quietly(expression, genes = c("G1", "G2")), "subset.row", class = "pymcpError")
+})
+
+test_that("a data frame is read as the same table in a file is", {
+  counts <- round(expression * 10)
+  entrez <- as.character(2025 + 1000 * 0:29)
+  symbols <- replace(rownames(counts), 2, "NA")
+  tables <- list(
+    data.frame(counts, row.names = entrez),
+    data.frame(counts, row.names = symbols),
+    data.frame(Gene = symbols, GeneLength = 1:30, biotype = "coding", counts, row.names = NULL),
+    data.frame(Hugo_Symbol = c("", rownames(counts)[-1]), Entrez_Gene_Id = entrez, counts,
+      row.names = NULL
+    )
+  )
+  readers <- list(
+    utils::read.csv, data.table::fread,
+    function(file) readr::read_csv(file, show_col_types = FALSE)
+  )
+  read <- function(x) suppressMessages(suppressWarnings(readExpression(x)))
+  for (table in tables) {
+    utils::write.csv(table, file <- tempfile(), row.names = .row_names_info(table) > 0)
+    expected <- read(file)
+    expect_identical(unname(expected), unname(counts))
+    for (reader in readers) {
+      frame <- suppressMessages(reader(file))
+      expect_identical(read(frame), expected)
+      expect_identical(read(frame[-c(3, 7), ]), expected[-c(3, 7), ])
+    }
+  }
+  utils::write.csv(tables[[1]], file)
+  expect_identical(rownames(read(utils::read.csv(file, row.names = 1))), entrez)
+})
+
+test_that("masks and positions count a data frame's rows", {
+  frame <- data.frame(gene = rownames(expression), expression, row.names = NULL)
+  network <- quietly(frame, regulators = frame$gene == "G7", subset.row = 5:9)
+  expect_identical(dimnames(network), list("G7", paste0("G", 5:9)))
+})
+
+test_that("readExpression can be told what is what", {
+  frame <- data.frame(probe = 1:3 * 111, code = c("a", "b", "c"), GC = 1:3, s = 4:6, t = 7:9)
+  expected <- matrix(c(4, 5, 6, 1, 2, 3), 3, dimnames = list(frame$code, c("s", "GC")))
+  utils::write.csv(frame, file <- tempfile(), row.names = FALSE)
+  for (x in list(frame, file)) {
+    found <- suppressMessages(readExpression(x, gene.names = "code", samples = c("s", "GC")))
+    expect_identical(found, expected)
+  }
+  writeLines(c("a,1,5", "b,2,2"), file)
+  expect_identical(rownames(readExpression(file, header = FALSE)), c("a", "b"))
+  Matrix::writeMM(Matrix::Matrix(expected, sparse = TRUE), file)
+  writeLines(rownames(expected), genes <- tempfile())
+  writeLines(colnames(expected), samples <- tempfile())
+  found <- readExpression(file, genes.file = genes, samples.file = samples)
+  expect_identical(as.matrix(found), expected)
+  expect_warning(found <- readExpression(expected), "'GC'.*`samples`")
+  expect_identical(colnames(found), "s")
 })

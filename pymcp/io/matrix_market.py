@@ -1,0 +1,155 @@
+"""Matrix Market files, whose genes and samples are named in two companion files."""
+
+import re
+import warnings
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from pymcp.data.expression import Annotations, Expression, as_gene_rows
+from pymcp.data.names import Names, as_names
+from pymcp.io.delimited import SPACES, find_separator, open_table, split_line
+from pymcp.io.files import FilePath, open_bytes, reading
+from pymcp.io.naming import are_row_numbers, best_column, take_names
+from pymcp.io.table import Hints
+from pymcp.io.table_layout import heads_names
+from pymcp.io.tenx import GENE_EXPRESSION, only_genes
+from pymcp.messages import InputError, some
+
+_MATRIX = re.compile(r"[^.].*\.mtx(\.gz|\.bz2)?", re.IGNORECASE)
+# The words in a companion's name. The more telling come first.
+_COMPANIONS = {
+    "genes_file": "features genes feature gene genenames rows rownames var".split(),
+    "samples_file": "barcodes cells samples barcode cell cols colnames obs".split(),
+}
+_ENDINGS = frozenset("tsv csv txt gz bz2".split())
+_HEADING_WORD = re.compile(r"gene|feature|cell|barcode|sample|well|index|^bc$", re.IGNORECASE)
+_TENX_COLUMNS = ("gene_ids", "gene_symbols", "feature_types")
+
+
+def _matrices(folder: Path, pattern: str = "*") -> list[Path]:
+    return sorted(file for file in folder.glob(pattern) if _MATRIX.fullmatch(file.name))
+
+
+def _find_matrix(folder: Path) -> Path:
+    # Old versions of Cell Ranger put the files one folder further down.
+    matrices = _matrices(folder) or _matrices(folder, "*/*")
+    # STARsolo puts other counts beside its main matrix.
+    matrices = [file for file in matrices if "matrix.mtx" in file.name] or matrices
+    if not matrices:
+        raise InputError("this folder is no zarr store, and holds no Matrix Market file (.mtx)")
+    if len(matrices) > 1:
+        raise InputError(f"this folder holds several matrices; name one of {some(matrices)}")
+    return matrices[0]
+
+
+def _words(file: Path) -> list[str]:
+    return [word for word in re.split(r"[\W_]+", file.name.lower()) if word not in _ENDINGS]
+
+
+def _shared_words(file: Path, other: Path) -> int:
+    pairs = zip(_words(file), _words(other), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+
+def _find_companion(matrix: Path, option: str) -> Path:
+    """Give the file whose name starts most like the matrix's, and then says what it lists."""
+    matrices = _matrices(matrix.parent)
+    ranked = []
+    for file in sorted(matrix.parent.iterdir()):
+        shared = _shared_words(file, matrix)
+        rest = _words(file)[shared:]
+        telling = [place for place, word in enumerate(_COMPANIONS[option]) if word in rest]
+        if not telling or file in matrices or file.name.startswith(".") or file.is_dir():
+            continue
+        if all(_shared_words(file, other) <= shared for other in matrices):  # Or it is another's.
+            ranked.append(((-shared, len(rest), telling[0]), file))
+    if not ranked:
+        kind = option.removesuffix("_file")
+        raise InputError(f"no file beside the matrix names its {kind}; give one as `{option}`")
+    best = min(rank for rank, _ in ranked)
+    files = [file for rank, file in ranked if rank == best]
+    if any(_words(file) != _words(files[0]) for file in files):
+        raise InputError(f"set `{option}` to one of {some(file.name for file in files)}")
+    return files[0]
+
+
+def _is_heading(cell: str) -> bool:
+    """Judge a companion's first cell. Were that wrong, its length would not fit the matrix."""
+    if re.search(r"\d", cell):
+        return cell == "V1"
+    return heads_names(cell) or _HEADING_WORD.search(cell) is not None
+
+
+def _read_columns(path: FilePath, usual: tuple[str, ...] = ()) -> Annotations:
+    """Read a companion. Without a header, its first columns are the ``usual`` ones."""
+    with reading(path) as file, open_table(file) as stream:
+        lines = [line for line in stream if line.strip(",; \t\n")]
+        separator = "\t" if lines and "\t" in lines[0] else find_separator(lines)
+    if separator == "|" or (separator == SPACES and '"' not in lines[0]):  # These occur in names.
+        separator = "\t"
+    rows = [split_line(line, separator) for line in lines]
+    width = max(map(len, rows))
+    headings = [*usual, *(f"column {place + 1}" for place in range(len(usual), width))][:width]
+    if not rows[0][0] or _is_heading(rows[0][0]):
+        first = rows.pop(0)
+        headings = [""] * (width - len(first)) + first
+    columns = {
+        heading or f"column {place + 1}": as_names(
+            row[place] if place < len(row) else "" for row in rows
+        )
+        for place, heading in enumerate(headings)
+    }
+    if len(columns) > 1 and are_row_numbers(next(iter(columns.values()))):
+        del columns[next(iter(columns))]
+    return columns
+
+
+def _name_genes(columns: Annotations, gene_names: str | None) -> tuple[Names, Annotations]:
+    symbols = columns.get("gene_symbols")
+    if symbols is not None and 2 * len(set(symbols) - {""}) <= sum(symbols != ""):
+        columns["feature_types"] = columns.pop("gene_symbols")  # Few words: these are kinds.
+    return take_names(columns, gene_names or best_column(columns) or next(iter(columns)))
+
+
+def _read_values(path: Path) -> Any:
+    from scipy.io import mmread
+
+    # SciPy warns that the result's class will change; either will do.
+    with (
+        open_bytes(path) as stream,
+        warnings.catch_warnings(action="ignore", category=DeprecationWarning),
+    ):
+        return mmread(stream)
+
+
+def read_matrix_market(
+    path: Path, hints: Hints, genes_file: FilePath | None, samples_file: FilePath | None
+) -> Expression:
+    """Read a matrix file, or the one in a folder. Its companions' lengths say which way it lies."""
+    matrix = _find_matrix(path) if path.is_dir() else path
+    genes_file = genes_file or _find_companion(matrix, "genes_file")
+    samples_file = samples_file or _find_companion(matrix, "samples_file")
+    genes, of_genes = _name_genes(_read_columns(genes_file, _TENX_COLUMNS), hints.gene_names)
+    of_samples = _read_columns(samples_file)
+    samples = of_samples.pop(next(iter(of_samples)))
+    values = _read_values(matrix)
+    if sorted(values.shape) != sorted([len(genes), len(samples)]):
+        raise InputError(
+            f"the matrix is {values.shape[0]:,} × {values.shape[1]:,}, but "
+            f"{Path(genes_file).name} names {len(genes):,} genes and {Path(samples_file).name} "
+            f"{len(samples):,} samples; `genes_file` and `samples_file` choose other files"
+        )
+    axis = "rows" if values.shape[0] == len(genes) else "columns"
+    if len(genes) == len(samples):
+        is_from_tenx = "barcodes.tsv" in Path(samples_file).name and "matrix.mtx" in matrix.name
+        if hints.genes_in is None and not is_from_tenx:
+            raise InputError("the matrix is square; say which way it lies with `genes_in`")
+        axis = hints.genes_in or axis
+    values = as_gene_rows(values if axis == "rows" else values.T)
+    expression = Expression(values, genes, samples, of_genes, of_samples)
+    for column in of_genes.values():
+        if GENE_EXPRESSION in column:  # Other programs put biotypes where 10x has these kinds.
+            expression = only_genes(expression, column)
+            break
+    return expression if hints.genes_in in (None, axis) else expression.turned()
