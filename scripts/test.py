@@ -16,7 +16,7 @@ from environment import BIN, ROOT, VENV, install, run
 SYSTEM_PACKAGES = """
     chromium pandoc qpdf python3-dev python3-venv libffi-dev r-base-dev r-bioc-biobase
     r-bioc-singlecellexperiment r-cran-igraph r-cran-knitr r-cran-lintr r-cran-matrix
-    r-cran-reticulate r-cran-rmarkdown r-cran-testthat
+    r-cran-data.table r-cran-readr r-cran-reticulate r-cran-rmarkdown r-cran-testthat
 """.split()
 R_ENVIRONMENTS = VENV / "r-environments"
 
