@@ -10,13 +10,23 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
-from numba import types
+from llvmlite import binding, ir
+from numba import config, types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-HAS_AVX512 = "+avx512bw" in cpu_target.target_context.codegen().magic_tuple()[2]
+
+def _has_avx512() -> bool:
+    """Follow numba's documented settings, by which it may compile for another processor."""
+    if config.CPU_FEATURES is not None:
+        return "+avx512bw" in config.CPU_FEATURES
+    try:
+        return bool(config.ENABLE_AVX and binding.get_host_cpu_features().get("avx512bw"))
+    except RuntimeError:  # LLVM can't list the features of every processor.
+        return False
+
+
+HAS_AVX512 = _has_avx512()
 
 INDEX = ir.IntType(32)
 _literal_intrinsic: Any = intrinsic(prefer_literal=True)
