@@ -1,4 +1,6 @@
+import inspect
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,47 @@ settings.load_profile("quick")
 os.environ["MPLBACKEND"] = "agg"
 
 SHARED = Path(__file__).parents[2] / "shared"
+LEFT_OUT = pytest.StashKey()
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--without",
+        type=lambda names: set(names.split(",")),
+        default=set(),
+        help="packages that this environment lacks; leaves out the files and tests that import "
+        "them, and the tests marked as needing them",
+    )
+
+
+def pytest_ignore_collect(collection_path, config):
+    if collection_path.match("test_*.py"):
+        imported = re.findall(r"^(?:import|from) (\w+)", collection_path.read_text("utf-8"), re.M)
+        if lacking := config.getoption("without").intersection(imported):
+            config.stash.setdefault(LEFT_OUT, {})[collection_path.name] = lacking
+            return True
+    return None
+
+
+def needed_packages(item):
+    source = inspect.getsource(item.function) if isinstance(item, pytest.Function) else ""
+    imported = re.findall(r"^ *(?:import|from) (\w+)", source, re.M)
+    return {*imported, *(name for marker in item.iter_markers("needs") for name in marker.args)}
+
+
+def pytest_collection_modifyitems(config, items):
+    if not (without := config.getoption("without")):
+        return
+    left_out = {item: lacking for item in items if (lacking := without & needed_packages(item))}
+    for item, lacking in left_out.items():
+        config.stash.setdefault(LEFT_OUT, {})[f"{item.path.name}::{item.name}"] = lacking
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
+
+
+def pytest_report_collectionfinish(config):
+    left_out = config.stash.get(LEFT_OUT, {})
+    return [f"Left out {name}: needs {', '.join(lacking)}" for name, lacking in left_out.items()]
 
 
 def pytest_runtest_setup(item):

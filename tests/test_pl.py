@@ -4,7 +4,6 @@ import shutil
 import numpy as np
 import pytest
 from matplotlib import pyplot
-from playwright.sync_api import sync_playwright
 
 import pymcp
 
@@ -68,6 +67,8 @@ def test_fits(data, simulation):
 
 
 def test_the_report_in_a_browser(data, simulation, tmp_path):
+    from playwright.sync_api import sync_playwright
+
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("Chromium is not installed")
     names = dict(zip(simulation.regulators, HOSTILE, strict=True))
