@@ -14,8 +14,9 @@ import pandas as pd
 from measure import PYMCP, command, parser, row, table
 
 import pymcp
-from pymcp.association.inputs import choose_sources
 from pymcp.execution.runner import running
+from pymcp.methods.consensus import WEIGHTS
+from pymcp.preparation.sources import choose_sources
 from pymcp.scores.consensus import Recipe, consensus_network, consensus_parts
 
 # Recorded AUPRC of arboreto 0.1.6 and GENIE3 1.17.1, one seed each.
@@ -111,7 +112,7 @@ def variants(
 ) -> Iterator[dict[str, float]]:
     """Give each set's AUPRC for one recipe, and each of some changes to the default mixture."""
     areas = np.zeros((len(changes), len(sets)))
-    with running({}) as runner:
+    with running(pymcp.Resources()) as runner:
         for column, group in enumerate(sets.values()):
             for data in group:
                 parts = consensus_parts(
@@ -147,7 +148,7 @@ def ablation(options: Namespace) -> None:
         ("No hubs", {}, {"hubs": 0}),
         ("No moderation or trust", {"moderation": 0, "least_trust": 1}, {}),
     ]:
-        [areas] = variants(sets, replace(Recipe(), **recipe), [change])
+        [areas] = variants(sets, replace(Recipe(WEIGHTS), **recipe), [change])
         row(title, *(f"{areas[name]:.3f}" for name in shown), over_peers(areas))
 
     changes = [
@@ -155,7 +156,9 @@ def ablation(options: Namespace) -> None:
     ]
     recipes = itertools.product((7, 10), (0.25, 0.5, 1), (7 / 3, 17 / 3, 19))
     tried = pd.DataFrame(
-        areas for recipe in recipes for areas in variants(sets, Recipe(*recipe), changes)
+        areas
+        for recipe in recipes
+        for areas in variants(sets, Recipe(replace(WEIGHTS, bins=recipe[0]), *recipe[1:]), changes)
     )
     merit = pd.DataFrame(
         {family: np.log(tried[names]).mean(axis=1) for family, names in FAMILIES.items()}

@@ -16,7 +16,7 @@ from measure import PYMCP, Usage, call, command, parser, row, table
 
 import pymcp
 from pymcp.io.mcpnet_h5 import write_frame
-from pymcp.workflows.grid_search import simplex
+from pymcp.learning.grid_search import simplex
 
 
 def mcpnet(program: Path | None, data: Path, *arguments: object, estimator: int = 1) -> Usage:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from pymcp.messages import InputError
+from pymcp.messages import InputError, size_text
 
 _CGROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
@@ -108,6 +108,13 @@ def memory_limit() -> int:
     if megabytes := _slurm("MEM_PER_NODE") or _slurm("MEM_PER_CPU") * _slurm("CPUS_ON_NODE"):
         limits.append(megabytes << 20)
     return int(min(limits))
+
+
+def check_room(n_bytes: int, what: str) -> None:
+    if n_bytes > (limit := memory_limit()):
+        raise InputError(
+            f"{what} needs {size_text(n_bytes)} of memory, but there is {size_text(limit)}"
+        )
 
 
 def parse_size(size: str | float) -> int:

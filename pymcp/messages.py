@@ -17,6 +17,10 @@ class InputError(ValueError):
     """A fault in the data, the options or the resources, which the user can put right."""
 
 
+class Cancelled(Exception):
+    """A run was stopped through its ``cancel`` event."""
+
+
 log = logging.getLogger("pymcp")
 # A context variable, so that one quiet call doesn't silence calls in other threads.
 lowest_level: ContextVar[int] = ContextVar("lowest_level", default=logging.NOTSET)

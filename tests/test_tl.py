@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import anndata
 import decoupler
 import numpy as np
@@ -95,3 +97,33 @@ def test_decoupler_recovers_regulator_activity():
     decoupler.mt.ulm(adata, network.edges_for("decoupler", top_per_regulator=10))
     activity = adata.obsm["score_ulm"]
     assert activity.corrwith(simulation.expression[activity.columns]).min() > 0.5
+
+
+@pytest.mark.parametrize("key", ["whole", "top", "regulators", "cmi"])
+def test_what_the_first_release_stored_opens(key):
+    fixtures = Path(__file__).parent / "fixtures"
+    edges = pymcp.tl.get_network(anndata.read_h5ad(fixtures / "anndata-0.1.h5ad"), key).edges()
+    expected = pd.read_csv(fixtures / "anndata-0.1-edges.tsv", sep="\t").query("key == @key")
+    expected = expected.drop(columns="key").dropna(axis=1).reset_index(drop=True)
+    pd.testing.assert_frame_equal(edges, expected, check_dtype=False)
+
+
+@pytest.mark.parametrize("selection", [{}, {"top": 20}])
+def test_results_can_be_concatenated(adata, selection):
+    pymcp.tl.infer(adata, stability=2, **selection)
+    other = adata.copy()
+    other.var_names += "b"
+    joined = anndata.concat([adata, other], axis=1, pairwise=True)
+    assert joined.varp["mcp_correlation"].shape == (80, 80)
+    assert pymcp.tl.get_network(adata).is_sparse == bool(selection)
+
+
+def test_keys_do_not_overwrite_each_other(adata, data):
+    adata.obs["type"] = ["A", "A_direct"] * 45
+    for _ in range(2):
+        pymcp.tl.infer(adata, groupby="type", method="clr")
+    pymcp.tl.infer(adata, key_added="mcp_A_correlation", method="mi")
+    assert len(adata.varp) == 3 + 3 + 2
+    for key, samples in {"mcp_A": data[::2], "mcp_A_direct": data[1::2]}.items():
+        expected = pymcp.infer(samples, method="clr").edges()
+        pd.testing.assert_frame_equal(pymcp.tl.get_network(adata, key).edges(), expected)

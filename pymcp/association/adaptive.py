@@ -6,8 +6,8 @@ import numpy as np
 
 from pymcp.association.pairwise import Genes, fill_pairs
 from pymcp.association.ranking import rank_genes
+from pymcp.data.bands import Matrix
 from pymcp.data.expression import Expression
-from pymcp.data.network import Matrix
 from pymcp.execution.runner import Runner
 from pymcp.kernels.adaptive.joint_counts import PARTNERS
 from pymcp.kernels.adaptive.partners import (

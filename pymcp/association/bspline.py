@@ -3,8 +3,8 @@
 import numpy as np
 
 from pymcp.association.pairwise import Genes, fill_pairs
+from pymcp.data.bands import Matrix
 from pymcp.data.expression import Expression
-from pymcp.data.network import Matrix
 from pymcp.execution.runner import Runner
 from pymcp.kernels.bspline import AT_ONCE, LANES, Splines, bspline_tile, record_splines
 from pymcp.kernels.scratch import aligned_zeros

@@ -22,10 +22,12 @@ def fill_pairs(
     compute: PairBlock,
     runner: Runner,
     dtype: DTypeLike = np.float32,
+    *,
+    symmetric: bool = True,
 ) -> NDArray[Any]:
-    """Compute sources × genes, each pair of a square matrix once. Self-pairs are 0."""
+    """Compute sources × genes, each pair of a symmetric square once. Self-pairs are 0."""
     matrix = runner.storage.matrix((len(sources), n_genes), dtype)
-    square = len(sources) == n_genes
+    mirrors = symmetric and len(sources) == n_genes
 
     def compute_tile(tile: Tile) -> NDArray[Any]:
         genes, columns = sources[tile.rows], tile.columns
@@ -34,7 +36,7 @@ def fill_pairs(
         block[inside, genes[inside] - columns.start] = 0
         return block
 
-    runner.fill(stage, matrix, grid(matrix.shape, *tile_shape, lower=square), compute_tile)
-    if square:
+    runner.fill(stage, matrix, grid(matrix.shape, *tile_shape, lower=mirrors), compute_tile)
+    if mirrors:
         mirror_lower(matrix, runner)
     return matrix

@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 from pymcp.association.correlation import Standardized, correlate
 from pymcp.association.pairwise import Genes, fill_pairs
-from pymcp.data.bands import split
+from pymcp.data.bands import Matrix, split
 from pymcp.data.expression import Expression
-from pymcp.data.network import Matrix
 from pymcp.data.tiles import grid
 from pymcp.execution.runner import Runner
 from pymcp.execution.symmetry import mirror_lower

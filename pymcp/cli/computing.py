@@ -2,87 +2,98 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import pymcp
+from pymcp.cli.commands import BY_SCORE
 from pymcp.cli.outputs import Outputs, save_table, take
-from pymcp.data.network import Network
-from pymcp.execution.runner import Runner, running
+from pymcp.execution.processes import Processes, joined
+from pymcp.execution.runner import running
 from pymcp.messages import InputError
+from pymcp.networks.network import Network
+from pymcp.settings.inputs import TruthReading
+from pymcp.settings.record import Options
+from pymcp.settings.running import Resources
 
-Options = dict[str, Any]
 _FUNCTIONS = {"mi": "mutual_info", "capacity": "path_capacity"}
 
 
-class Command:
+class Computation:
     """A command's run. Under MPI, only the first rank touches the outputs."""
 
-    def __init__(self, options: Options, runner: Runner) -> None:
-        self.options, self.runner = options, runner
-        # In `infer`, --fdr is also what asks for the rates.
-        self.outputs = Outputs(options, "top top_per_regulator min_weight")
-        self.grid, self.inputs = options.pop("grid", None), list(options.values())
+    def __init__(self, options: Options, processes: Processes) -> None:
+        self.options = options
+        self.processes = processes
+        self.outputs = Outputs(options, BY_SCORE)
+        self.grid = options.pop("grid", None)
+        self.inputs = list(options.values())
         self.source = options.pop("data" if "data" in options else "weights")
         self.check([None])
-        if (labels := take(options, "minus_one")) and "known" in options:
+        if (labels := take(options, TruthReading.records())) and "known" in options:
             options["known"] = pymcp.read_truth(options["known"], **labels)
+        processes.exchange()  # No rank may start a run that another has failed before.
 
     def check(self, labels: Iterable[str | None]) -> None:
-        if self.runner.processes.rank == 0:
+        if self.processes.rank == 0:
             self.outputs.check(self.inputs, self.grid, labels=labels)
         # The check settles the format, by which every rank plans its memory.
-        self.outputs.format = self.runner.processes.exchange(self.outputs.format)[0]
+        self.outputs.format = self.processes.exchange(self.outputs.format)[0]
 
     def write(self, network: Network, label: str | None = None) -> None:
-        if self.runner.processes.rank == 0:
+        if self.processes.rank == 0:
             self.outputs.write(network, label)
 
     def infer(self) -> None:
-        from pymcp.workflows.infer import prepare, run, settle
-        from pymcp.workflows.methods import METHODS
+        from pymcp.workflows.job import Job
+        from pymcp.workflows.prepare import Loader, group_loaders, load, prepare
+        from pymcp.workflows.run import run
 
-        groupby, dry_run = self.options.pop("groupby", None), self.options.pop("dry_run", False)
-        options = settle(cast(Any, self.options))[0]
-        jobs: dict[Any, Any] = {None: partial(prepare, self.source, options, self.runner)}
-        if groupby is not None:
-            from pymcp.workflows.groups import group_jobs
-
-            if self.outputs.path is None and not dry_run:
-                raise InputError("`groupby` needs an `output`; each group's name is put into it")
-            jobs = group_jobs(self.source, groupby, options, self.runner)
-            self.check(jobs)
-        selects = METHODS[options["method"]].selects or "fdr" in options
-        for label, prepare_job in jobs.items():
-            job = prepare_job(partial(self.outputs.edges_to_list, selects))
-            if not dry_run:
-                self.write(run(job, self.runner), label)
+        groupby, is_dry = self.options.get("groupby"), self.options.get("dry_run")
+        if groupby is not None and self.outputs.path is None and not is_dry:
+            raise InputError("`groupby` needs an `output`; each group's name is put into it")
+        job = Job.of(self.options | self.outputs.selection)
+        selects = job.method.selects or job.selection.fdr is not None
+        with running(Resources.of(self.options)) as runner:
+            self.processes = runner.processes  # All ranks must wait in the same place.
+            loaders: dict[Any, Loader] = {None: partial(load, self.source, job)}
+            if groupby is not None:
+                loaders = group_loaders(self.source, groupby, job, runner)
+                self.check(loaders)
+            for label, loader in loaders.items():
+                prepared = prepare(
+                    loader, job, runner, partial(self.outputs.edges_to_list, selects)
+                )
+                if not is_dry:
+                    self.write(run(prepared, runner), label)
+                elif self.processes.rank == 0:
+                    print(prepared.cost if label is None else f"{label}: {prepared.cost}")
 
     def ensemble(self) -> None:
-        from pymcp.workflows.methods import check_method_options, ensemble_from
+        from pymcp.methods.ensemble import Mixing
 
-        check_method_options("ensemble", self.options)
-        if self.grid is None:
-            self.write(ensemble_from(self.source, self.options, self.runner))
+        if Mixing.of(self.options).known is None:
+            if self.grid is not None:
+                raise InputError("`grid` applies only with `known`")
+            self.options.pop("seed", None)  # Only a fit draws anything.
+            self.stage("ensemble")
             return
-        if "known" not in self.options:
-            raise InputError("`grid` applies only with `known`")
-        fit = pymcp.fit_ensemble(self.source, **self.options, runner=self.runner)
+        fit = pymcp.fit_ensemble(self.source, **self.options)
         self.write(fit.network)
-        if self.runner.processes.rank == 0:
+        if self.grid is not None and self.processes.rank == 0:
             save_table(fit.grid, self.grid)
 
     def family(self) -> None:
-        networks = pymcp.mcp_family(self.source, **self.options, runner=self.runner)
+        networks = pymcp.mcp_family(self.source, **self.options)
         self.check(networks)
         for label, network in networks.items():
             self.write(network, label)
 
     def stage(self, name: str) -> None:
         function = getattr(pymcp, _FUNCTIONS.get(name, name))
-        self.write(function(self.source, **self.options, runner=self.runner))
+        self.write(function(self.source, **self.options))
 
 
 def compute(name: str, options: Options) -> None:
-    with running(cast(Any, take(options, "threads memory device comm"))) as runner:
-        command = Command(options, runner)
-        getattr(command, name, partial(command.stage, name))()
+    with joined(options.get("comm")) as processes:
+        computation = Computation(options, processes)
+        getattr(computation, name, partial(computation.stage, name))()

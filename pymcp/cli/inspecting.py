@@ -8,17 +8,20 @@ from pathlib import Path
 from typing import Any
 
 import pymcp
+from pymcp.cli.options import Papers
 from pymcp.cli.outputs import Outputs, check_outputs, check_tables, save_table, take
 from pymcp.io.files import writing
 from pymcp.io.write import check_expression_path, write_expression
 from pymcp.messages import InputError, at_least, log
-from pymcp.options import CHOICES, check_options
+from pymcp.methods import METHODS
+from pymcp.settings.edges import Direction, EdgeChoice
+from pymcp.settings.inputs import TruthReading
 
 
 def evaluate(network: str, truth: str, curves: str | None = None, **options: Any) -> None:
     check_tables(curves)
     check_outputs([curves], [network, truth, *options.values()])
-    known = pymcp.read_truth(truth, **take(options, "minus_one"))
+    known = pymcp.read_truth(truth, **take(options, TruthReading.records()))
     result = pymcp.evaluate(network, known, **options)
     for name, value in result.summary().items():
         print(f"{name}\t{value:.6g}" if isinstance(value, float) else f"{name}\t{value}")
@@ -27,17 +30,17 @@ def evaluate(network: str, truth: str, curves: str | None = None, **options: Any
 
 
 def edges(network: str, directed: bool | None = None, **options: Any) -> None:
-    outputs = Outputs(options)
+    outputs = Outputs(options, EdgeChoice.records())
     outputs.check([network])
     outputs.write(pymcp.read_network(network, directed=directed))
 
 
 def report(network: str, output: str, **options: Any) -> None:
     check_outputs([output], [network, *options.values()])
-    labels = take(options, "minus_one")
+    labels = take(options, TruthReading.records())
     if "truth" in options:
         options["truth"] = pymcp.read_truth(options["truth"], **labels)
-    directed = take(options, "directed")
+    directed = take(options, Direction.records())
     pymcp.report(pymcp.read_network(network, **directed), output, **options)
     log.info(f"Wrote {output}")
 
@@ -49,13 +52,13 @@ def explain(network: str, directed: bool | None = None, **options: Any) -> None:
 def diff(first: str, second: str, output: str | None = None, **options: Any) -> None:
     check_tables(output)
     check_outputs([output], [first, second])
-    directed = take(options, "directed")
+    directed = take(options, Direction.records())
     networks = (pymcp.read_network(path, **directed) for path in (first, second))
     save_table(pymcp.differential_edges(*networks, **options), output)
 
 
 def convert(data: str, output: str, **options: Any) -> None:
-    from pymcp.io.network import holds_network
+    from pymcp.networks.reading import holds_network
 
     check_expression_path(output)
     check_outputs([output], [data, *options.values()])
@@ -70,8 +73,6 @@ def simulate(output: str, truth_output: str | None = None, **options: Any) -> No
     check_expression_path(output)
     check_tables(truth_output)
     check_outputs([output, truth_output], list(options.values()))
-    if len(options.get("n_samples", ())) == 1:
-        [options["n_samples"]] = options["n_samples"]
     simulation = pymcp.simulate(**options)
     write_expression(pymcp.read_expression(simulation.expression), output)
     if truth_output is not None:
@@ -81,7 +82,7 @@ def simulate(output: str, truth_output: str | None = None, **options: Any) -> No
 def _method(name: str) -> Any:
     """Read ``method``, ``method:estimator`` or ``module.function``."""
     method, _, estimator = name.partition(":")
-    if method in CHOICES["method"] or "." not in name:
+    if method in METHODS or "." not in name:
         return {"method": method, "estimator": estimator or None}
     sys.path.append(".")
     try:
@@ -102,7 +103,9 @@ def benchmark(
             raise InputError("`plot` must end in .png, .pdf or .svg")
     if "methods" in options:
         options["methods"] = {name: _method(name) for name in options["methods"]}
-    result = pymcp.benchmark(data, pymcp.read_truth(truth, **take(options, "minus_one")), **options)
+    result = pymcp.benchmark(
+        data, pymcp.read_truth(truth, **take(options, TruthReading.records())), **options
+    )
     print(markdown(result.summary()), markdown(result.compare()), sep="\n\n")
     if output is not None:
         save_table(result.table, output)
@@ -119,12 +122,12 @@ def markdown(table: Any) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in cells)
 
 
-def papers(folder: str, replicates: int = 10, repeats: int = 100) -> None:
+def papers(folder: str, **options: Any) -> None:
     from pymcp.papers import cmip, mcpnet
 
-    check_options(replicates=replicates, repeats=repeats)
+    size = Papers.of(options)
     with at_least(logging.WARNING):
         for title, table in chain(
-            cmip.tables(Path(folder)), mcpnet.tables(Path(folder), replicates, repeats)
+            cmip.tables(Path(folder)), mcpnet.tables(Path(folder), size.replicates, size.repeats)
         ):
             print(f"### {title}\n\n{markdown(table)}\n", flush=True)

@@ -5,38 +5,17 @@ import gc
 import io
 import logging
 import os
-import re
 import sys
 import time
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
-from pymcp.cli.parser import flag, make_parser
+from pymcp.cli.commands import commands
+from pymcp.cli.parser import make_parser, respell
 from pymcp.messages import InputError, at_least, log
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_COMPUTING = (
-    "infer",
-    "mi",
-    "mcp",
-    "capacity",
-    "ensemble",
-    "family",
-    "stouffer",
-    "clr",
-    "dpi",
-    "mrnet",
-)
-
-
-def respell(message: str) -> str:
-    """Write the options in a message as flags."""
-
-    def as_flag(match: re.Match[str]) -> str:
-        return flag(match[1]) + (f" {match[2]}" if match[2] else "")
-
-    return re.sub(r'`(\w+)(?:="?([^`"]*)"?)?`', as_flag, message)
 
 
 class _Handler(logging.Handler):
@@ -48,8 +27,9 @@ class _Handler(logging.Handler):
 def _dispatch(command: str, options: dict[str, Any]) -> None:
     from pymcp.execution.processes import launched_as, world
 
+    computes = "mpi" in commands()[command].records
     mpi = options.pop("mpi", None)
-    ranks, rank = launched_as() if command in _COMPUTING and mpi is not False else (1, 0)
+    ranks, rank = launched_as() if computes and mpi is not False else (1, 0)
     with at_least(logging.CRITICAL if rank else logging.NOTSET):
         try:
             if mpi:
@@ -60,7 +40,7 @@ def _dispatch(command: str, options: dict[str, Any]) -> None:
                     f"{ranks} copies were started, and would each do the same work and write the "
                     "same file; add `mpi`, or `no_mpi` if each has files of its own"
                 )
-            if command in _COMPUTING:
+            if computes:
                 import_module("pymcp.cli.computing").compute(command, options)
             else:
                 getattr(import_module("pymcp.cli.inspecting"), command)(**options)

@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from pymcp.cli.parser import SELECTION
-from pymcp.data.network import Network
 from pymcp.io.files import check_writable, is_path, writing
 from pymcp.io.overwriting import would_spoil
-from pymcp.io.write import NO_RELATIONS, WHOLE_FORMATS, choose_format, write_edges, write_shielded
+from pymcp.io.write import WHOLE_FORMATS, choose_format, write_edges, write_shielded
 from pymcp.io.xlsx import check_sheet_length
 from pymcp.messages import InputError, log
-from pymcp.options import check_options
+from pymcp.networks.network import Network
+from pymcp.networks.writing import NO_RELATIONS
+from pymcp.settings.edges import EdgeChoice
+from pymcp.settings.record import Records
 
 _SHOWN = 20  # Edges on the screen, where there is no file and no selection.
 _LONGEST_NAME = 255  # Bytes, on all common file systems.
@@ -27,9 +28,9 @@ _NOT_TABLES = (
 ).split()
 
 
-def take(options: dict[str, Any], names: str) -> dict[str, Any]:
+def take(options: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
     """Remove some options, and give those that were set."""
-    return {name: options.pop(name) for name in names.split() if name in options}
+    return {name: options.pop(name) for name in names if name in options}
 
 
 def check_outputs(outputs: list[Any], inputs: list[Any]) -> None:
@@ -89,21 +90,23 @@ def labelled(path: str, label: str | None, others: Collection[str | None] = ()) 
 class Outputs:
     """Where and how a command's networks go."""
 
-    def __init__(self, options: dict[str, Any], selection: str = SELECTION) -> None:
-        self.path, self.relations = options.pop("output", None), options.pop("relations", None)
-        self.format, self.selection = options.pop("format", None), take(options, selection)
+    def __init__(self, options: dict[str, Any], selecting: Records) -> None:
+        """Take the outputs' options, those named in ``selecting`` among them."""
+        self.path = options.pop("output", None)
+        self.relations = options.pop("relations", None)
+        self.format = options.pop("format", None)
+        self.selection = EdgeChoice.of(take(options, selecting)).in_effect()
         self.labels: list[str | None] = []
 
     def check(
         self, inputs: list[Any], *tables: str | None, labels: Iterable[str | None] = (None,)
     ) -> None:
-        check_options(**self.selection)
         if self.path is not None:
-            self.format = choose_format(self.path, self.format, self.selection)
+            self.format = choose_format(self.path, self.format, selects=bool(self.selection))
         elif self.format is not None:
             raise InputError("`format` needs an `output` file")
         if self.relations is not None:
-            choose_format(self.relations, "relations", self.selection)
+            choose_format(self.relations, "relations")
         check_tables(*tables)
         self.labels = list(labels)
         paths = [
@@ -112,7 +115,7 @@ class Outputs:
             for path in (self.path, self.relations)
             if path
         ]
-        check_outputs([*paths, *tables], inputs)
+        check_outputs([*paths, *tables], [*inputs, *self.selection.values()])
 
     def edges_to_list(self, method_selects: bool, n_pairs: int) -> int:
         """Say how many edges will be listed, if that is known, and refuse what can't be written."""
@@ -136,7 +139,7 @@ class Outputs:
             network.write(path, self.format, **self.selection)
             log.info(f"Wrote {path}")
             return
-        if not (self.selection or "fdr" in network.parameters):
+        if not (self.selection or network.selection.in_effect()):
             log.info(f"Showing the best {_SHOWN} edges; `output` saves the network")
             save_table(network.edges(_SHOWN), None)
         else:

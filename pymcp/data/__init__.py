@@ -1,1 +1,1 @@
-"""Named, validated arrays: expression, networks and truth."""
+"""Named, validated arrays: expression, truth, and what a network holds."""

@@ -1,14 +1,16 @@
 """Passing over a matrix a few rows at a time, so that one on disk never fills the memory."""
 
 import mmap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+Matrix = NDArray[np.float32]
+Pairs = tuple[NDArray[np.int64], NDArray[np.int64]]  # Rows and columns.
+
 BAND_ELEMENTS = 1 << 18  # A band and its temporaries stay in a core's cache.
-BYTES_BETWEEN_RELEASES = 32_000_000  # Of a matrix on disk, where one tile reads all over it.
 
 
 class DiskMap(mmap.mmap):
@@ -36,15 +38,17 @@ def release(*matrices: Any) -> None:
         matrix.base.madvise(mmap.MADV_DONTNEED)
 
 
-def each_band(*matrices: Any) -> Iterator[slice]:
+def each_band(*matrices: Any, chosen: Iterable[slice] | None = None) -> Iterator[slice]:
     """Yield bands of equally shaped matrices, releasing each after use. Skips a None."""
-    for band in bands(matrices[0].shape):
+    for band in bands(matrices[0].shape) if chosen is None else chosen:
         yield band
         release(*matrices)
 
 
-def take_pairs(matrix: NDArray[Any], rows: NDArray[Any], columns: NDArray[Any]) -> NDArray[Any]:
-    """Give ``matrix[rows, columns]``."""
+def take_pairs(matrix: Any, rows: NDArray[Any], columns: NDArray[Any]) -> NDArray[Any]:
+    """Give ``matrix[rows, columns]``, whether it is dense, sparse or on disk."""
+    if not len(rows):  # SciPy would give a matrix.
+        return np.empty(0, matrix.dtype)
     if not is_on_disk(matrix):
         return matrix[rows, columns]
     order, values = np.argsort(rows), np.empty(len(rows), matrix.dtype)
@@ -54,3 +58,16 @@ def take_pairs(matrix: NDArray[Any], rows: NDArray[Any], columns: NDArray[Any]) 
         values[chosen] = matrix[rows[chosen], columns[chosen]]
         release(matrix)
     return values
+
+
+class DenseBands:
+    """A sparse matrix as the writers of dense ones need it: filled in a band at a time."""
+
+    def __init__(self, matrix: Any) -> None:
+        self.matrix = matrix
+        self.shape = matrix.shape
+        self.dtype = matrix.dtype
+        self.nbytes = matrix.shape[0] * matrix.shape[1] * matrix.dtype.itemsize
+
+    def __getitem__(self, band: slice) -> NDArray[Any]:
+        return self.matrix[band].toarray()

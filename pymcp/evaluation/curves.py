@@ -51,8 +51,8 @@ class Ranked(NamedTuple):
         return np.interp(rows, true + false, true)
 
 
-def rank(scores: NDArray[Any], labels: NDArray[np.int8]) -> Ranked:
-    """Compare a matrix with its labels, a band at a time."""
+def rank(scores: NDArray[Any], labels: NDArray[np.int8], negatives_at_zero: int = 0) -> Ranked:
+    """Compare a matrix with its labels, a band at a time, beside further negatives that score 0."""
     every_band = bands(scores.shape, 1 << 21)
 
     def chosen(band: slice, label: int) -> NDArray[Any]:
@@ -62,8 +62,9 @@ def rank(scores: NDArray[Any], labels: NDArray[np.int8]) -> Ranked:
 
     true_scores = np.concatenate([chosen(band, POSITIVE) for band in every_band])
     thresholds, positives = np.unique(true_scores, return_counts=True)
-    above, reached = np.zeros((2, len(thresholds)), np.int64)
-    n_negatives = 0
+    above = negatives_at_zero * (thresholds < 0)
+    reached = negatives_at_zero * (thresholds <= 0)
+    n_negatives = negatives_at_zero
     for band in every_band:
         negatives = np.sort(chosen(band, NEGATIVE))
         above += len(negatives) - np.searchsorted(negatives, thresholds, side="right")

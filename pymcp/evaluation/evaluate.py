@@ -7,15 +7,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pymcp.data.network import Network
-from pymcp.data.selection import select_pairs
+from pymcp.data.bands import take_pairs
 from pymcp.evaluation.curves import Ranked, average_precision, rank
-from pymcp.evaluation.pairs import NEGATIVE, POSITIVE, Labels, label_pairs, larger_direction
-from pymcp.io.network import load_network
+from pymcp.evaluation.pairs import (
+    NEGATIVE,
+    POSITIVE,
+    Labels,
+    label_pairs,
+    larger_direction,
+    mirrored,
+)
 from pymcp.io.regulators import read_regulators
 from pymcp.io.truth import read_truth
 from pymcp.messages import log
-from pymcp.options import check_options
+from pymcp.networks.network import Network
+from pymcp.networks.reading import load_network
+from pymcp.networks.sparse import stored_pairs
+from pymcp.settings.edges import Selection
+from pymcp.settings.judging import Scoring
+from pymcp.settings.public import public
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,43 +89,45 @@ class Evaluation:
         return pd.DataFrame({"fpr": false / false[-1], "tpr": true / true[-1]})
 
 
-def _judge_selection(network: Network, labels: Labels, selection: dict[str, Any]) -> dict[str, Any]:
-    if any(value is not None for value in selection.values()) or "fdr" in network.parameters:
-        chosen = np.zeros(network.shape, bool)
-        chosen[select_pairs(network, **selection)] = True
-    elif network.kept is not None:
-        chosen = network.kept
-    else:
-        return {}
-    if not (labels.directed and network.directed):
-        chosen = larger_direction(chosen, network)
-    picked = labels.matrix[chosen]
-    true, false = (int(np.count_nonzero(picked == label)) for label in (POSITIVE, NEGATIVE))
-    positives, negatives = (
-        np.count_nonzero(labels.matrix == label) for label in (POSITIVE, NEGATIVE)
-    )
+def _rank_dense(network: Network, labels: Labels) -> Ranked:
+    scores = network.scores
+    if network.directed and not labels.directed:
+        scores = larger_direction(scores, network)
+    return rank(scores, labels.matrix)
+
+
+def _rank_sparse(network: Network, labels: Labels) -> Ranked:
+    pairs, their_labels, n_others = labels.beside(stored_pairs(network.scores))
+    scores = take_pairs(network.scores, *pairs)
+    if not labels.directed:
+        scores = np.maximum(scores, take_pairs(network.scores, *mirrored(network, pairs)))
+    return rank(scores[None], their_labels[None], n_others)
+
+
+def _judge_selection(network: Network, labels: Labels, ranked: Ranked) -> dict[str, Any]:
+    """Score the edges of a sparse network as a yes-or-no answer."""
+    pairs, their_labels, _ = labels.beside(stored_pairs(network.kept))
+    is_edge = take_pairs(network.kept, *pairs)
+    if not labels.directed:
+        is_edge |= take_pairs(network.kept, *mirrored(network, pairs))
+    true = int(np.count_nonzero(their_labels[is_edge] == POSITIVE))
+    false = int(np.count_nonzero(their_labels[is_edge] == NEGATIVE))
+    positives, negatives = ranked.n_positives, ranked.n_negatives
     return {
         "n_selected": true + false,
-        "tpr": float(true / positives),
-        "fpr": float(false / negatives),
+        "tpr": true / positives,
+        "fpr": false / negatives,
         "ppv": true / (true + false) if true + false else float("nan"),
-        "accuracy": float((true + negatives - false) / (positives + negatives)),
+        "accuracy": (true + negatives - false) / (positives + negatives),
     }
 
 
-def evaluate(
-    network: Any,
-    truth: Any,
-    *,
-    directed: bool | None = None,
-    pairs: str = "auto",
-    regulators: Any = None,
-    exclude: Any = None,
-    top: int | None = None,
-    min_weight: float | None = None,
-    fdr: float | None = None,
-) -> Evaluation:
+@public(Scoring, Selection.records("top", "min_weight", "fdr"))
+def evaluate(network: Any, truth: Any, **options: Any) -> Evaluation:
     """Score a network against known edges, matched by name. Self-pairs are never scored.
+
+    ``top``, ``min_weight`` and ``fdr`` select the edges for TPR, FPR, PPV and accuracy; by default
+    those are the network's own selection.
 
     Parameters
     ----------
@@ -123,19 +135,11 @@ def evaluate(
         A `Network`, DataFrame, square array or file.
     truth
         Whatever `read_truth` takes.
-    directed
-        Score ordered pairs. By default, a symmetric network is scored on unordered pairs, true if
-        either direction is.
-    pairs
-        ``"listed"``: those in the truth. ``"all"``. ``"regulators"``: regulators with a true edge
-        × genes that are the target of one. ``"auto"`` is the first if the truth lists negatives,
-        else the second for a square network and the third for any other.
-    regulators
-        Score only these rows, as if the network had no others.
-    exclude
-        Pairs to leave out, such as those that a fit has seen.
-    top, min_weight, fdr
-        Select the edges for TPR, FPR, PPV and accuracy. By default, those that the method kept.
+    {options}
+
+    Returns
+    -------
+    An `Evaluation`: ``auprc``, ``auroc``, the random ``baseline``, and the curves.
 
     Examples
     --------
@@ -143,22 +147,23 @@ def evaluate(
     >>> pymcp.evaluate([[0, 3, 1], [3, 0, 2], [1, 2, 0]], [("0", "1"), ("2", "1")]).auprc
     1.0
     """
-    check_options(pairs=pairs, top=top, min_weight=min_weight, fdr=fdr)
-    network = load_network(network, directed, np.float64)  # Rounding given scores would add ties.
-    if network.parameters.get("only_selected"):
+    scoring, selection = Scoring.of(options), Selection.of(options).in_effect()
+    # Rounding given scores would add ties.
+    network = load_network(network, scoring.directed, np.float64)
+    if network.n_held < network.n_pairs:
         log.warning("This network lists only some edges; all other pairs tie at 0")
     labels = label_pairs(
         network,
         read_truth(truth),
-        directed=directed,
-        pairs=pairs,
-        regulators=None if regulators is None else read_regulators(regulators),
-        exclude=None if exclude is None else read_truth(exclude),
+        directed=scoring.directed,
+        pairs=scoring.pairs,
+        regulators=None if scoring.regulators is None else read_regulators(scoring.regulators),
+        exclude=None if scoring.exclude is None else read_truth(scoring.exclude),
     )
-    scores = network.scores
-    if network.directed and not labels.directed:
-        scores = larger_direction(scores, network)
-    ranked = rank(scores, labels.matrix)
+    ranked = _rank_sparse(network, labels) if network.is_sparse else _rank_dense(network, labels)
+    of_selection = {}
+    if selection or network.has_selection:
+        of_selection = _judge_selection(network.select(**selection), labels, ranked)
     n_positives, n_pairs = ranked.n_positives, ranked.n_positives + ranked.n_negatives
     return Evaluation(
         auprc=float(average_precision(ranked.positives, ranked.reached)),
@@ -171,5 +176,5 @@ def evaluate(
         n_positives=n_positives,
         missing_genes=labels.missing_genes,
         ranked=ranked,
-        **_judge_selection(network, labels, {"top": top, "min_weight": min_weight, "fdr": fdr}),
+        **of_selection,
     )

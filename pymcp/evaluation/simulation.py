@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from pymcp.data.bands import bands
 from pymcp.data.names import Names, as_names
 from pymcp.io.truth import read_truth
-from pymcp.machine import memory_limit
-from pymcp.messages import InputError, size_text
-from pymcp.options import check_options
+from pymcp.machine import check_room
+from pymcp.messages import InputError
+from pymcp.settings.judging import Simulating
+from pymcp.settings.public import public
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,14 +62,9 @@ def _activity(levels: Any, half_levels: Any, steepness: Any) -> Any:
     return (power - 1) / (power + 1)
 
 
+@public(Simulating)
 def simulate(
-    n_genes: int = 100,
-    n_samples: int | None = None,
-    *,
-    topology: Any = None,
-    perturbation: str = "multifactorial",
-    noise: float = 0.1,
-    seed: int = 0,
+    n_genes: int = Simulating.n_genes, n_samples: int | None = None, **options: Any
 ) -> Simulation:
     """Simulate steady-state expression, with its true network.
 
@@ -77,17 +73,11 @@ def simulate(
 
     Parameters
     ----------
-    n_genes
-        The size of the random scale-free network, a tenth of whose genes regulate.
-    n_samples
-        By default, one more than there are genes.
-    topology
-        Edges to use instead, as `read_truth` takes them. They may form cycles.
-    perturbation
-        ``"multifactorial"`` perturbs every gene in every sample. ``"knockout"`` gives the wild
-        type, then removes each gene in turn.
-    noise
-        The sd of the log-normal measurement error.
+    {options}
+
+    Returns
+    -------
+    The ``expression`` (samples × genes), the true edges as ``truth``, and their ``regulators``.
 
     Examples
     --------
@@ -98,14 +88,14 @@ def simulate(
     import pandas as pd
     from scipy import sparse
 
-    check_options(
-        n_genes=n_genes, n_samples=n_samples, perturbation=perturbation, noise=noise, seed=seed
+    settings = Simulating.of(options)
+    rng = np.random.default_rng(settings.seed)
+    check_room(4 * n_genes * (n_samples or n_genes) + 500 * n_genes, "this simulation")
+    genes, edges = (
+        _scale_free(n_genes, rng) if settings.topology is None else _given(settings.topology)
     )
-    rng = np.random.default_rng(seed)
-    if (needed := 4 * n_genes * (n_samples or n_genes) + 500 * n_genes) > memory_limit():
-        raise InputError(f"this simulation needs {size_text(needed)} of memory; make it smaller")
-    genes, edges = _scale_free(n_genes, rng) if topology is None else _given(topology)
-    edges, n_genes = np.unique(edges, axis=0), len(genes)
+    edges = np.unique(edges, axis=0)
+    n_genes = len(genes)
     n_samples = n_samples or n_genes + 1
     regulators, acting = np.unique(edges[:, 0], return_inverse=True)
     signs = rng.choice([1, -1], len(edges), p=[0.65, 0.35])
@@ -116,7 +106,7 @@ def simulate(
     half_levels = rng.uniform(0.35, 0.6, (len(regulators), 1))
     steepness = rng.uniform(1.5, 4, (len(regulators), 1))
     basal, scales = rng.normal(0, 0.3, (n_genes, 1)), rng.lognormal(2, 0.5, (n_genes, 1))
-    knocks_out = perturbation == "knockout"
+    knocks_out = settings.perturbation == "knockout"
 
     values = np.empty((n_genes, n_samples), np.float32)
     for samples in bands((n_samples, n_genes), 1 << 21):
@@ -140,7 +130,7 @@ def simulate(
             if np.abs(change).max() < 1e-5:
                 break
         steady = respond(slice(None), levels)
-        values[:, samples] = scales * steady * rng.lognormal(0, noise, steady.shape)
+        values[:, samples] = scales * steady * rng.lognormal(0, settings.noise, steady.shape)
 
     index = [f"S{number}" for number in range(1, n_samples + 1)]
     truth = {

@@ -4,13 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pymcp.data.network import Network
 from pymcp.evaluation.curves import rank
 from pymcp.evaluation.pairs import UNSCORED, label_pairs, larger_direction
-from pymcp.io.network import load_network
 from pymcp.io.truth import read_truth
 from pymcp.messages import InputError
-from pymcp.options import check_options
+from pymcp.networks.network import Network
+from pymcp.networks.reading import load_network
+from pymcp.settings import references
+from pymcp.settings.judging import TopRanks
+from pymcp.settings.public import public
 
 
 class TopAreas(NamedTuple):
@@ -29,15 +31,36 @@ def _squared(network: Network) -> Network:
     return Network(scores, network.targets, network.targets, directed=True)
 
 
-def netbenchmark_scores(network: Any, truth: Any, *, top_percent: float = 20) -> TopAreas:
+@public(TopRanks, references=[references.NETBENCHMARK])
+def netbenchmark_scores(
+    network: Any, truth: Any, *, top_percent: float = TopRanks.top_percent
+) -> TopAreas:
     """Give NetBenchmark's AUPR and AUROC over the best ``top_percent`` of the unordered pairs.
 
     Network and truth are symmetrised by the larger direction, and matched by name. The non-zero
     scores are ranked, and tied edges share their true positives evenly. Where NetBenchmark pads a
     short list with random pairs, this takes their expected value. The areas are not rescaled.
+
+    Parameters
+    ----------
+    network, truth
+        As for `evaluate`.
+    {options}
+
+    Returns
+    -------
+    The two areas, ``aupr`` and ``auroc``.
+
+    {references}
+
+    Examples
+    --------
+    >>> import pymcp
+    >>> data = pymcp.simulate(50, 200)
+    >>> pymcp.netbenchmark_scores(pymcp.infer(data.expression), data.truth).aupr > 0.2
+    True
     """
-    check_options(top_percent=top_percent)
-    network = _squared(load_network(network, dtype=np.float64))
+    network = _squared(load_network(network, dtype=np.float64).to_dense())
     labels = label_pairs(network, read_truth(truth), directed=False, pairs="all")
     scores = larger_direction(network.scores, network) if network.directed else network.scores
     ranked = rank(np.where(scores == 0, -np.inf, scores), labels.matrix)

@@ -3,7 +3,8 @@
 import logging
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -148,3 +149,15 @@ class MpiProcesses(Processes):
             self.comm.Free()
             if self.node_rank == 0:
                 self.leaders.Free()
+
+
+@contextmanager
+def joined(comm: Any) -> Iterator[Processes]:
+    """Work with the ranks of a communicator, if there is one. An error on any ends them all."""
+    processes = Processes() if comm is None else MpiProcesses(comm)
+    try:
+        yield processes
+    except BaseException as error:
+        processes.close(error)
+        raise
+    processes.close(None)

@@ -3,17 +3,32 @@
 import logging
 import sys
 import time
-from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NamedTuple
 
-from pymcp.messages import log, lowest_level, time_text
+from pymcp.messages import Cancelled, log, lowest_level, time_text
+from pymcp.settings.running import Resources
 
-BAR_AFTER, LINE_EVERY = 0.5, 10.0  # Seconds. A stage that is over sooner shows nothing.
+# In seconds. A stage that is over sooner shows nothing.
+BAR_AFTER = 0.5
+LINE_EVERY = 10.0
+
+_is_inside_a_stage: ContextVar[bool] = ContextVar("is_inside_a_stage", default=False)
 
 
-# Takes the bar's place where another program owns the screen. An empty line says "finished".
-display: ContextVar[Callable[[str], None] | None] = ContextVar("display", default=None)
+class Step(NamedTuple):
+    """What ``on_progress`` is given."""
+
+    stage: str
+    done: int
+    total: int
+    seconds: float
+
+    def __str__(self) -> str:
+        line = f"{self.stage}: {self.done / max(self.total, 1):.0%}"
+        if not 0 < self.done < self.total:
+            return line
+        return f"{line}, about {time_text(self.seconds * (self.total / self.done - 1))} left"
 
 
 def _is_watched() -> bool:
@@ -21,42 +36,57 @@ def _is_watched() -> bool:
 
 
 class Progress:
-    def __init__(self, stage: str, total: int) -> None:
-        self.stage, self.total = stage, total
+    """Shows how far a stage is, and ends it if it is cancelled. Stages within it show nothing."""
+
+    def __init__(self, stage: str, total: int, resources: Resources) -> None:
+        self.stage = stage
+        self.total = total
+        self.resources = resources
+        self.is_outermost = not _is_inside_a_stage.get()
+        self.is_logged = log.isEnabledFor(logging.INFO) and lowest_level.get() <= logging.INFO
         self.start = self.last_line = time.monotonic()
-        self.shown = log.isEnabledFor(logging.INFO) and lowest_level.get() <= logging.INFO
         self.bar: Any = None
 
-    def report(self, done: int) -> None:
-        now = time.monotonic()
-        if not self.shown or now - self.start < BAR_AFTER:
-            return
-        left = time_text((now - self.start) * (self.total - done) / max(done, 1))
-        line = f"{self.stage}: {done / max(self.total, 1):.0%}" + f", about {left} left" * bool(
-            done
-        )
-        if show := display.get():
-            show(line)
-        elif _is_watched():
-            if self.bar is None:
-                from tqdm.auto import tqdm
+    def _stop_if_cancelled(self) -> None:
+        if self.resources.cancel is not None and self.resources.cancel.is_set():
+            raise Cancelled(f"cancelled at the stage {self.stage!r}")
 
-                layout = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left"
-                self.bar = tqdm(
-                    desc=self.stage, total=self.total, initial=done, leave=False, bar_format=layout
-                )
-            self.bar.update(done - self.bar.n)
-        elif now - self.last_line >= LINE_EVERY:
-            self.last_line = now
-            log.info(line)
+    def report(self, done: int) -> None:
+        self._stop_if_cancelled()
+        if self.is_outermost and done < self.total:
+            self._show(Step(self.stage, done, self.total, time.monotonic() - self.start))
+
+    def _show(self, step: Step) -> None:
+        if self.resources.on_progress is not None:
+            self.resources.on_progress(step)
+        elif not self.is_logged or step.seconds < BAR_AFTER:
+            return
+        elif _is_watched():
+            self._move_bar(step.done)
+        elif time.monotonic() - self.last_line >= LINE_EVERY:
+            self.last_line = time.monotonic()
+            log.info(str(step))
+
+    def _move_bar(self, done: int) -> None:
+        if self.bar is None:
+            from tqdm.auto import tqdm
+
+            layout = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left"
+            self.bar = tqdm(
+                desc=self.stage, total=self.total, initial=done, leave=False, bar_format=layout
+            )
+        self.bar.update(done - self.bar.n)
 
     def __enter__(self) -> "Progress":
+        self._stop_if_cancelled()
+        self.entered = _is_inside_a_stage.set(True)
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, failure: object, *_: object) -> None:
+        _is_inside_a_stage.reset(self.entered)
         if self.bar is not None:
             self.bar.close()
         seconds = time.monotonic() - self.start
-        if seconds >= BAR_AFTER and (show := display.get()):
-            show("")
+        if failure is None and self.is_outermost and self.resources.on_progress is not None:
+            self.resources.on_progress(Step(self.stage, self.total, self.total, seconds))
         log.debug(f"{self.stage}: {seconds:.3f} s", extra={"stage": self.stage, "seconds": seconds})

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from numpy.typing import NDArray
 
@@ -15,12 +15,12 @@ from pymcp import machine
 from pymcp.data.tiles import Tile
 from pymcp.execution.blas import single_threaded_blas
 from pymcp.execution.checkpoint import Checkpoint
-from pymcp.execution.processes import MpiProcesses, Processes
+from pymcp.execution.processes import Processes, joined
 from pymcp.execution.progress import Progress
 from pymcp.execution.storage import Storage
 from pymcp.execution.threads import choose_threads
 from pymcp.messages import at_least, lowest_level
-from pymcp.options import check_options
+from pymcp.settings.running import Resources
 
 if TYPE_CHECKING:
     from pymcp.gpu.runtime import Gpu
@@ -31,53 +31,22 @@ Result = TypeVar("Result")
 _GOLDEN_RATIO = 0.6180339887498949
 
 
-class Resources(TypedDict, total=False):
-    """What a computation may use. None of these changes its result.
-
-    Attributes
-    ----------
-    threads
-        Default: the cores that the process may use, shared among a node's ranks.
-    memory
-        Bytes for each node, or text such as ``"16G"``. Default: what is available.
-    device
-        ``"cpu"`` (default) or ``"cuda"``.
-    comm
-        An mpi4py communicator, all of whose ranks make the same call and get the same result.
-    verbose
-        False leaves only warnings in the log.
-    runner
-        For pymcp's own use: the run that this call is a part of.
-    """
-
-    threads: int | None
-    memory: str | float | None
-    device: str
-    comm: Any
-    verbose: bool
-    runner: Runner
-
-
 class Runner:
     """Hands tiles to threads. Under MPI, every rank makes the same calls in the same order."""
 
-    def __init__(
-        self,
-        processes: Processes,
-        threads: int | None = None,
-        memory: Any = None,
-        device: str = "cpu",
-    ) -> None:
-        check_options(threads=threads, device=device)
+    def __init__(self, processes: Processes, resources: Resources) -> None:
         self.processes = processes
+        self.resources = resources
+        memory = resources.memory
         limit = machine.memory_limit() if memory is None else machine.parse_size(memory)
-        self.threads = choose_threads(processes, threads, limit)
+        self.threads = choose_threads(processes, resources.threads, limit)
         self.storage = Storage(processes, limit, self.threads)
         self.checkpoint: Checkpoint | None = None
         self.gpu: Gpu | None = None
-        if device == "cuda":
+        if resources.device == "cuda":
             self.gpu = import_module("pymcp.gpu.runtime").Gpu(processes.node_rank)
-        self._stages, self._was_interrupted = 0, False
+        self._stages = 0
+        self._was_interrupted = False
         self._pool = ThreadPoolExecutor(
             self.threads, "pymcp", lowest_level.set, (lowest_level.get(),)
         )
@@ -88,7 +57,8 @@ class Runner:
 
     def keep_in(self, checkpoint: Checkpoint) -> None:
         """Save the tiles of the job that starts now."""
-        self.checkpoint, self._stages = checkpoint, 0
+        self.checkpoint = checkpoint
+        self._stages = 0
 
     def fill(
         self,
@@ -157,7 +127,8 @@ class Runner:
         order = sorted(
             range(len(items)), key=lambda i: i if serial else -(i + 1) * _GOLDEN_RATIO % 1
         )
-        waiting, done = order[::-1], []
+        waiting = order[::-1]
+        done: list[int] = []
 
         def take_tiles() -> None:
             while True:
@@ -171,7 +142,7 @@ class Runner:
 
         n_threads = 1 if serial else min(self.threads, len(items))
         try:
-            with Progress(stage, len(items)) as progress:
+            with Progress(stage, len(items), self.resources) as progress:
                 if is_brief and len(items) == 1:  # Waking a thread would take longer.
                     take_tiles()
                     return results
@@ -192,23 +163,11 @@ class Runner:
 
 @contextmanager
 def running(resources: Resources) -> Iterator[Runner]:
-    """Start a run with the given resources, or go on with the one that they name."""
-    if "runner" in resources:
-        yield resources["runner"]
-        return
-    if unknown := resources.keys() - Resources.__annotations__.keys():
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    options: dict[str, Any] = dict(resources)
-    comm, verbose = options.pop("comm", None), options.pop("verbose", True)
-    processes = Processes() if comm is None else MpiProcesses(comm)
-    try:
-        with (
-            at_least(max(processes.log_level, 0 if verbose else logging.WARNING)),
-            single_threaded_blas(),
-            closing(Runner(processes, **options)) as runner,
-        ):
-            yield runner
-    except BaseException as error:
-        processes.close(error)
-        raise
-    processes.close(None)
+    """Start a run, which ends on every rank if it fails on one."""
+    with (
+        joined(resources.comm) as processes,
+        at_least(max(processes.log_level, 0 if resources.verbose else logging.WARNING)),
+        single_threaded_blas(),
+        closing(Runner(processes, resources)) as runner,
+    ):
+        yield runner

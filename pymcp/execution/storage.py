@@ -2,6 +2,7 @@
 
 import pickle
 import shutil
+import sys
 import tempfile
 import weakref
 from collections.abc import Callable
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pymcp import machine
-from pymcp.data.bands import DiskMap, release
+from pymcp.data.bands import DiskMap, is_on_disk, release
 from pymcp.execution.mapping import map_file, map_shared, size_of
 from pymcp.execution.processes import Processes
 from pymcp.messages import InputError, size_text
@@ -21,6 +22,8 @@ Result = TypeVar("Result")
 _LIBRARIES = 200_000_000  # numba and SciPy, which may not be loaded yet.
 # A tile's working arrays, and the pages of disk matrices that it holds.
 BYTES_PER_THREAD = 80_000_000
+_BYTES_BETWEEN_RELEASES = 32_000_000
+_LARGEST_PAGE = 1 << 21  # The system maps a file in pieces of up to this size.
 
 
 class Storage:
@@ -87,6 +90,13 @@ class Storage:
     def release(self) -> None:
         """Give back the memory that the matrices on disk are holding."""
         release(*(matrix() for matrix in self.on_disk))
+
+    @staticmethod
+    def reads_between_releases(*matrices: NDArray[Any], bytes_each: int = _LARGEST_PAGE) -> int:
+        """Say how many reads a tile that roams over these may make before it must `release`."""
+        if not any(map(is_on_disk, matrices)):
+            return sys.maxsize
+        return max(1, _BYTES_BETWEEN_RELEASES // bytes_each)
 
     def once_per_node(self, make: Callable[[], Result]) -> Result:
         """Let each node's first rank make something, and give its other ranks the same arrays."""

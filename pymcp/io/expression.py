@@ -2,10 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import h5py
 import numpy as np
@@ -28,19 +27,10 @@ from pymcp.io.sample_labels import read_sample_names
 from pymcp.io.table import Hints
 from pymcp.io.tenx import read_tenx_h5, tenx_groups
 from pymcp.messages import InputError, log, not_found, some
-from pymcp.options import check_options
+from pymcp.settings.inputs import Reading
+from pymcp.settings.public import public
 
 _DATE = re.compile(r"\d\d?-(Mar|Sep|Oct|Dec)")
-
-
-class Reading(TypedDict, total=False):
-    """The options of `read_expression`, which every function that takes expression passes on."""
-
-    genes_in: str | None
-    layer: str | None
-    use_raw: bool
-    missing: str
-    decimal: str | None
 
 
 @dataclass(frozen=True)
@@ -176,66 +166,41 @@ def _checked(expression: Expression, samples: Names | None, missing: str) -> Exp
     return _with_unique_genes(settle_missing(without_summaries(expression), missing))
 
 
-def read_expression(
-    data: Any,
-    *,
-    genes_in: str | None = None,
-    layer: str | None = None,
-    use_raw: bool = False,
-    missing: str = "error",
-    decimal: str | None = None,
-    gene_names: str | None = None,
-    samples: Iterable[str] | FilePath | None = None,
-    header: bool | None = None,
-    genes_file: FilePath | None = None,
-    samples_file: FilePath | None = None,
-) -> Expression:
-    """Read and validate expression. docs/input.md lists the formats.
+@public(Reading)
+def read_expression(data: Any, **options: Any) -> Expression:
+    """Read and validate expression.
 
     Parameters
     ----------
     data
-        A path, AnnData, DataFrame, array or sparse matrix.
-    genes_in
-        ``"rows"`` or ``"columns"``. By default, genes are in the columns of Python objects and
-        AnnData's files, and in the rows of other files.
-    layer
-        The matrix to read where there are several: a layer of AnnData or loom, a sheet of a
-        workbook, a modality of MuData, or a genome of an old 10x file.
-    use_raw
-        Read AnnData's ``raw``.
-    missing
-        ``"error"``, ``"drop_genes"``, ``"drop_samples"``, or ``"impute"`` for each gene's median.
-    decimal
-        ``"."`` or ``","``, for text whose decimal mark is ambiguous. The other marks thousands.
-    gene_names
-        The column or attribute that names the genes: of a table, AnnData's ``var``, loom or 10x.
-    samples
-        The names of the samples to keep, in this order, or a file with one name a line. No other
-        column of a table is then taken for a sample, and none of these for annotation.
-    header
-        Whether a text table's first line names its columns. By default its content decides.
-    genes_file, samples_file
-        The files that name a Matrix Market file's genes and samples. By default they are looked
-        for beside it.
+        AnnData, a DataFrame, array or sparse matrix; or the path of an h5ad, zarr, h5mu, 10x,
+        Matrix Market, loom, HDF5, GCT, GEO, ``.exp``, Excel or text file.
+    {options}
+
+    Returns
+    -------
+    An `Expression`: its ``genes``, ``samples`` and ``values`` (samples × genes).
+
+    Examples
+    --------
+    >>> import pymcp
+    >>> pymcp.simulate(50, 200).expression.T.to_csv("expression.csv")
+    >>> pymcp.read_expression("expression.csv")
+    <Expression: 200 samples × 50 genes>
     """
-    check_options(genes_in=genes_in, missing=missing, decimal=decimal)
-    if header not in (None, True, False):
-        raise InputError(f"`header` must be true or false, not {header!r}")
-    if not isinstance(gene_names, str | None):
-        raise InputError("`gene_names` must be the heading of a column, not the names themselves")
+    given = Reading.of(options)
     request = _Request(
-        genes_in=genes_in,
-        gene_names=gene_names,
-        samples=None if samples is None else read_sample_names(samples),
-        header=None if header is None else bool(header),
-        decimal=decimal,
-        layer=layer,
-        use_raw=bool(use_raw),
-        genes_file=genes_file,
-        samples_file=samples_file,
+        genes_in=given.genes_in,
+        gene_names=given.gene_names,
+        samples=None if given.samples is None else read_sample_names(given.samples),
+        header=None if given.header is None else bool(given.header),
+        decimal=given.decimal,
+        layer=given.layer,
+        use_raw=bool(given.use_raw),
+        genes_file=given.genes_file,
+        samples_file=given.samples_file,
     )
     if not is_path(data):
-        return _checked(_read_object(data, request), request.samples, missing)
+        return _checked(_read_object(data, request), request.samples, given.missing)
     with reading(data) as path:
-        return _checked(_read_file(path, request), request.samples, missing)
+        return _checked(_read_file(path, request), request.samples, given.missing)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from pymcp.data.network import Network
 from pymcp.messages import InputError, not_found
 
 if TYPE_CHECKING:
@@ -26,13 +25,12 @@ HANDOFFS = {
 }
 
 
-def table_for(network: Network, tool: str, selection: dict[str, Any]) -> pd.DataFrame:
+def table_for(edges: pd.DataFrame, tool: str, *, directed: bool) -> pd.DataFrame:
     """List edges best first, and those of an undirected network both ways, as these tools need."""
     import pandas as pd
 
     if tool not in (*HANDOFFS, "regulon"):
         raise not_found("hand-off", tool, HANDOFFS)
-    edges = network.edges(**selection)
     if tool != "dream":  # The others read a score as a strength, or drop its sign.
         lowest = edges["weight"].min()
         if lowest < 0:
@@ -40,7 +38,7 @@ def table_for(network: Network, tool: str, selection: dict[str, Any]) -> pd.Data
         edges = edges[edges["weight"] > 0]
     if tool in ("decoupler", "regulon") and "sign" not in edges:
         raise InputError(f"the {tool} form needs signs, which only inferred networks have")
-    if not network.directed:
+    if not directed:
         reverse = edges.rename(columns={"source": "target", "target": "source"})
         edges = pd.concat([edges, reverse]).sort_index(kind="stable")
     edges = edges.reset_index(drop=True)

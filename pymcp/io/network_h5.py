@@ -1,68 +1,85 @@
-"""pymcp's own network file. docs/formats.md describes it."""
+"""The container of pymcp's own network file. docs/formats.md describes it."""
 
-import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
+import xxhash
+from numpy.typing import NDArray
 
-from pymcp.data.bands import take_pairs
-from pymcp.data.matrices import check_room_for_network, network_from_pairs
+from pymcp.data.bands import each_band
 from pymcp.data.names import as_names
-from pymcp.data.network import LAYERS, Network
-from pymcp.data.selection import Pairs
 from pymcp.io.hdf5 import create_hdf5, write_matrix
+from pymcp.machine import check_room
 from pymcp.messages import InputError
 from pymcp.version import __version__
 
-FORMAT, FORMAT_VERSION = "pymcp-network", 1
+FORMAT = "pymcp-network"
+FORMAT_VERSION = 2
+
+
+class Contents(NamedTuple):
+    directed: bool
+    parameters: str  # As JSON.
+    arrays: dict[str, NDArray[Any]]
+
+
+def _text(attribute: Any) -> str:
+    return str(as_names([attribute])[0])
+
+
+def _fixed_width(text: Any) -> NDArray[np.bytes_]:
+    """HDF5 keeps other strings in a heap with no checksum, whose damage can hang its reader."""
+    encoded = np.array([each.encode() for each in np.ravel(np.array(text, object))], np.bytes_)
+    return encoded.astype(h5py.string_dtype("utf-8", encoded.itemsize)).reshape(np.shape(text))
+
+
+def _checksum(contents: Contents) -> np.uint64:
+    digest = xxhash.xxh3_64(contents.parameters.encode())
+    for name, array in sorted(contents.arrays.items()):
+        digest.update(name.encode())
+        if array.ndim < 2:
+            digest.update(np.ascontiguousarray(array).view(np.uint8).data)
+        else:
+            for band in each_band(array):
+                digest.update(np.ascontiguousarray(array[band]).reshape(-1).view(np.uint8).data)
+    return np.uint64(digest.intdigest())
 
 
 def is_network_file(file: h5py.File) -> bool:
-    return str(file.attrs.get("format")) == FORMAT
+    return _text(file.attrs.get("format")) == FORMAT
 
 
-def to_json(parameters: dict[str, Any]) -> str:
-    return json.dumps(parameters, sort_keys=True, default=lambda value: value.tolist())
+def write_network_h5(contents: Contents, path: Path) -> None:
+    arrays = {
+        name: _fixed_width(array) if array.dtype == object else array
+        for name, array in contents.arrays.items()
+    }
+    texts = {"format": FORMAT, "pymcp_version": __version__, "parameters": contents.parameters}
+    # From its version 1.8 on, HDF5 has checksums for its own structures. Ours is for the values.
+    with create_hdf5(path, libver=("v108", "v108")) as file:
+        file.attrs.update({name: _fixed_width(text) for name, text in texts.items()})
+        file.attrs.update(format_version=FORMAT_VERSION, directed=contents.directed)
+        file.attrs["checksum"] = _checksum(contents._replace(arrays=arrays))
+        for name, array in arrays.items():
+            if array.ndim == 2 and array.size:
+                write_matrix(file, name, array)
+            else:
+                file[name] = array
 
 
-def write_network_h5(network: Network, path: Path, pairs: Pairs | None) -> None:
-    """Write the whole network, or only the given pairs."""
-    with create_hdf5(path) as file:
-        file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, pymcp_version=__version__)
-        file.attrs.update(directed=network.directed, parameters=to_json(network.parameters))
-        for name in ("sources", "targets"):
-            file.create_dataset(name, data=getattr(network, name), dtype=h5py.string_dtype())
-        if network.fdr_curve is not None:
-            file["fdr_curve"] = network.fdr_curve
-        if pairs is not None:
-            file["rows"], file["columns"] = (places.astype(np.int32) for places in pairs)
-        for name in ("scores", *LAYERS):
-            if (matrix := getattr(network, name)) is None:
-                continue
-            if pairs is None:
-                write_matrix(file, name, matrix)
-            elif name != "kept":
-                file[name] = take_pairs(matrix, *pairs)
-
-
-def read_network_h5(file: h5py.File) -> Network:
+def read_network_h5(file: h5py.File) -> Contents:
     if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
         raise InputError(
-            f"this network file has format {version}, from pymcp {file.attrs['pymcp_version']}; "
-            f"pymcp {__version__} reads up to format {FORMAT_VERSION}, so upgrade it"
+            f"this network file has format {version}, from pymcp "
+            f"{_text(file.attrs['pymcp_version'])}; pymcp {__version__} reads up to format "
+            f"{FORMAT_VERSION}, so upgrade it"
         )
-    stored = {name: file[name] for name in ("scores", *LAYERS) if name in file or name == "scores"}
-    check_room_for_network(sum(dataset.nbytes for dataset in stored.values()))
-    values = {name: dataset[:] for name, dataset in stored.items()}
-    fields: dict[str, Any] = {
-        "sources": as_names(file["sources"][:]),
-        "targets": as_names(file["targets"][:]),
-        "directed": bool(file.attrs["directed"]),
-        "parameters": json.loads(file.attrs["parameters"]),
-        "fdr_curve": file["fdr_curve"][:] if "fdr_curve" in file else None,
-    }
-    if "rows" in file:
-        return network_from_pairs((file["rows"][:], file["columns"][:]), values, **fields)
-    return Network(**values, **fields)
+    datasets = {name: file[name] for name in file}
+    check_room(sum(dataset.nbytes for dataset in datasets.values()), "this network")
+    arrays = {name: dataset[()] for name, dataset in datasets.items()}
+    contents = Contents(bool(file.attrs["directed"]), _text(file.attrs["parameters"]), arrays)
+    if version > 1 and _checksum(contents) != file.attrs["checksum"]:
+        raise InputError("damaged or changed since it was written: its checksum doesn't match")
+    return contents

@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
+from pymcp.data.layers import COLUMNS
 from pymcp.io.delimited import (
     MISSING,
     find_separator,
@@ -37,9 +38,6 @@ _LABEL = re.compile(r"label|type|edge", re.I)
 _SIGN = re.compile(r"sign|mor", re.I)
 _NO_VALUE = re.compile(r"|.*([pq].?val|padj|fdr|pmid|pubmed|index|year).*", re.I)
 _SPACED_MARK = re.compile(r"[#!]+\s")
-
-# The columns of pymcp's own edge table that follow the score.
-EDGE_DETAILS = ("direct", "correlation", "sign", "fdr", "stability")
 
 
 def _is_value(cell: str) -> bool:
@@ -77,7 +75,7 @@ def find_columns(
 def _detail_columns(header: list[str], chosen: list[int], labelled: bool) -> dict[str, int]:
     if labelled or len(chosen) < 3:
         return {}
-    return {name: header.index(name) for name in EDGE_DETAILS if name in header}
+    return {name: header.index(name) for name in COLUMNS if name in header}
 
 
 def _edge_frame(columns: Mapping[int, Any], chosen: list[int], details: dict[str, int]) -> Any:
@@ -173,7 +171,7 @@ def read_pair_list(stream: IO[str], *, labelled: bool = False) -> pd.DataFrame |
     """Read an edge list, or give None if the file is a matrix. A header alone gives no rows.
 
     The columns are ``source``, ``target`` and any ``score``, as categories of text. Beside a
-    score, any `EDGE_DETAILS` follow, as numbers. In a ``labelled`` list the score is the label.
+    score, any of our `COLUMNS` follow, as numbers. In a ``labelled`` list the score is the label.
     """
     import pandas as pd
 

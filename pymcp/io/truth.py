@@ -19,7 +19,8 @@ from pymcp.io.files import is_path, reading
 from pymcp.io.mcpnet_h5 import frame_groups, read_frame
 from pymcp.io.pair_lists import chosen_columns, find_columns, read_pair_list
 from pymcp.messages import InputError, some
-from pymcp.options import check_options
+from pymcp.settings.inputs import TruthReading
+from pymcp.settings.public import public
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -105,6 +106,7 @@ def _from_file(path: Path, minus_one: str | None) -> Truth:
         return _from_matrix(*read_gene_matrix(stream), minus_one)
 
 
+@public(TruthReading)
 def read_truth(truth: Any, *, minus_one: str | None = None) -> Truth:
     """Read known edges.
 
@@ -113,10 +115,18 @@ def read_truth(truth: Any, *, minus_one: str | None = None) -> Truth:
     truth
         A path, DataFrame or list of (regulator, target[, label]), or a matrix with regulators in
         its rows. The label 0 marks a known non-edge; other numbers, ``+`` and ``-`` mark edges.
-    minus_one
-        What -1 means beside 0: ``"unknown"`` (MCPNet's use) or ``"edge"`` (a repression).
+    {options}
+
+    Returns
+    -------
+    A `Truth`, for `evaluate` and for ``known``.
+
+    Examples
+    --------
+    >>> import pymcp
+    >>> pymcp.read_truth([("SPI1", "CSF1R", 1), ("SPI1", "HBB", 0)])
+    <Truth: 1 edges, 1 non-edges>
     """
-    check_options(minus_one=minus_one)
     if isinstance(truth, Truth):
         return truth
     if is_path(truth):

@@ -1,4 +1,4 @@
-"""Choosing an output format, and writing networks and matrices in it."""
+"""Choosing an output format, and writing tables and matrices in it."""
 
 from __future__ import annotations
 
@@ -6,24 +6,19 @@ import csv
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from pymcp.data.bands import DenseBands
 from pymcp.data.expression import Expression
 from pymcp.data.names import Names
-from pymcp.data.network import Network
-from pymcp.data.selection import mark_pairs, select_pairs
 from pymcp.io.delimited import shield
 from pymcp.io.files import FilePath, writing
-from pymcp.io.graphs import check_plain_names, write_graphml, write_sif
-from pymcp.io.handoffs import HANDOFFS, table_for
+from pymcp.io.graphs import check_plain_names
+from pymcp.io.handoffs import HANDOFFS
 from pymcp.io.hdf5 import create_hdf5
 from pymcp.io.mcpnet_h5 import write_frame
-from pymcp.io.network_h5 import write_network_h5
 from pymcp.io.text_output import create_text, write_table, write_text_matrix
 from pymcp.io.xlsx import write_sheet
 from pymcp.messages import InputError, log
-from pymcp.options import CHOICES, check_options
+from pymcp.settings.edges import Writing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +27,6 @@ _TEXT = (".tsv", ".csv", ".txt", ".tab")
 _BY_SUFFIX = {".h5": "network", ".hdf5": "network", ".exp": "matrix", ".xlsx": "edges"}
 _BY_SUFFIX |= {".graphml": "graphml", ".sif": "sif", **dict.fromkeys(_TEXT, "edges")}
 WHOLE_FORMATS = ("network", "matrix", "relations")  # These need no list of edges.
-NO_RELATIONS = "this method keeps every pair; for relations, choose some with `top` or `fdr`"
 
 
 def _suffix(path: FilePath) -> str:
@@ -43,13 +37,13 @@ def _separator(path: FilePath) -> str:
     return "," if _suffix(path) == ".csv" else "\t"
 
 
-def choose_format(path: FilePath, format: str | None, selection: dict[str, Any]) -> str:
+def choose_format(path: FilePath, format: str | None, *, selects: bool = False) -> str:
     """Settle the format, and refuse what can't be written, before any work is done."""
-    check_options(format=format, **selection)
     if (format := format or _BY_SUFFIX.get(_suffix(path))) is None:
+        formats = Writing.records()["format"].rule.description
         raise InputError(
             f"can't tell a format from the name {str(path)!r}; end it in one of "
-            f"{' '.join(_BY_SUFFIX)}, or set `format` to one of {', '.join(CHOICES['format'])}"
+            f"{' '.join(_BY_SUFFIX)}, or set `format` to {formats}"
         )
     binary = _suffix(path) in (".h5", ".hdf5", ".xlsx") or format in ("network", "sif")
     if binary and str(path).lower().endswith(".gz"):
@@ -57,12 +51,12 @@ def choose_format(path: FilePath, format: str | None, selection: dict[str, Any])
     allowed = {".h5": WHOLE_FORMATS, ".hdf5": WHOLE_FORMATS, ".xlsx": ("edges",)}
     if format not in allowed.get(_suffix(path), (format,)):
         raise InputError(f'`format="{format}"` can\'t go in a {_suffix(path)} file; use .tsv')
-    if format == "matrix" and any(value is not None for value in selection.values()):
+    if format == "matrix" and selects:
         raise InputError('a matrix holds every pair; for chosen ones use `format="relations"`')
     return format
 
 
-def write_named_matrix(path: Path, values: NDArray[Any], rows: Names, columns: Names) -> None:
+def write_named_matrix(path: Path, values: Any, rows: Names, columns: Names) -> None:
     """Write a matrix in the form that the suffix names."""
     if _suffix(path) in (".h5", ".hdf5"):
         write_frame(path, values, rows, columns)
@@ -92,42 +86,14 @@ def write_edges(table: pd.DataFrame, path: Path) -> None:
         write_shielded(table, stream, _separator(path))
 
 
-def _write_handoff(network: Network, path: Path, tool: str, selection: dict[str, Any]) -> None:
-    handoff, table = HANDOFFS[tool], table_for(network, tool, selection)
+def write_handoff(table: pd.DataFrame, path: Path, tool: str) -> None:
+    handoff = HANDOFFS[tool]
     options: dict[str, Any] = {"header": handoff.has_header}
     if handoff.separator is not None:  # These tools split at tabs, and know no quotes.
         check_plain_names(table, tool)
         options |= {"quoting": csv.QUOTE_NONE, "quotechar": None}
     with create_text(path) as stream:
         write_table(table, stream, handoff.separator or _separator(path), **options)
-
-
-def write_network(
-    network: Network, path: FilePath, format: str | None, selection: dict[str, Any]
-) -> None:
-    """See `Network.write`."""
-    format = choose_format(path, format, selection)
-    selects = any(value is not None for value in selection.values())
-    with writing(path) as draft:
-        if format == "network":
-            write_network_h5(
-                network, draft, select_pairs(network, **selection) if selects else None
-            )
-        elif format == "matrix":
-            write_named_matrix(draft, network.scores, network.sources, network.targets)
-        elif format == "relations":
-            if not selects and network.kept is None and "fdr" not in network.parameters:
-                raise InputError(NO_RELATIONS)
-            relations = mark_pairs(network, **selection).view(np.int8)
-            write_named_matrix(draft, relations, network.sources, network.targets)
-        elif format == "graphml":
-            write_graphml(network.edges(**selection), draft, directed=network.directed)
-        elif format == "sif":
-            write_sif(network.edges(**selection), draft)
-        elif format == "edges":
-            write_edges(network.edges(**selection), draft)
-        else:
-            _write_handoff(network, draft, format, selection)
 
 
 def write_expression(expression: Expression, path: str) -> None:
@@ -139,12 +105,12 @@ def write_expression(expression: Expression, path: str) -> None:
                 write_elem(file, "/", expression.to_anndata())
                 file.pop("raw", None)  # Older readers know no element that is empty.
         else:
-            values = expression.by_gene.toarray() if expression.is_sparse else expression.by_gene
+            values = DenseBands(expression.by_gene) if expression.is_sparse else expression.by_gene
             write_named_matrix(draft, values, expression.genes, expression.samples)
     log.info(f"Wrote {path}")
 
 
 def check_expression_path(path: str) -> None:
     if not path.lower().endswith(".h5ad"):
-        choose_format(path, None, {})
-        choose_format(path, "matrix", {})
+        choose_format(path, None)
+        choose_format(path, "matrix")

@@ -6,18 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pymcp.association.estimators import mutual_info
 from pymcp.data.expression import Expression
-from pymcp.data.network import Network
 from pymcp.data.truth import Truth
 from pymcp.evaluation.evaluate import Evaluation, evaluate
 from pymcp.io.expression import read_expression
 from pymcp.io.truth import read_truth
 from pymcp.messages import InputError
-from pymcp.scores.cmi import cmi_network
+from pymcp.networks.network import Network
 from pymcp.scores.cmi_threshold import CUTOFFS
-from pymcp.scores.dpi import dpi
-from pymcp.scores.zscores import clr
+from pymcp.workflows.infer import cmi_network, mutual_info
+from pymcp.workflows.stages import clr, dpi
 
 Sets = list[tuple[Expression, Truth]]
 _ORDERS = range(4)

@@ -11,9 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pymcp.association.estimators import mutual_info
 from pymcp.data.expression import Expression
-from pymcp.data.network import Network
 from pymcp.data.truth import Truth
 from pymcp.evaluation.evaluate import evaluate
 from pymcp.evaluation.noise import add_noise
@@ -22,13 +20,13 @@ from pymcp.evaluation.simulation import simulate
 from pymcp.execution.runner import running
 from pymcp.io.expression import read_expression
 from pymcp.io.truth import read_truth
+from pymcp.learning.grid_search import GridSearch, simplex
+from pymcp.networks.network import Network
 from pymcp.scores.capacity import capacities_up_to
-from pymcp.scores.dpi import dpi
-from pymcp.scores.mcp import mcp
-from pymcp.scores.mrnet import mrnet
-from pymcp.scores.zscores import clr
-from pymcp.workflows.ensemble_fit import mcp_family
-from pymcp.workflows.grid_search import GridSearch, simplex
+from pymcp.settings.running import Resources
+from pymcp.workflows.ensembles import mcp_family
+from pymcp.workflows.infer import mutual_info
+from pymcp.workflows.stages import clr, dpi, mcp, mrnet
 
 _NOISE_LEVELS = (0, 0), (20, 10), (25, 0), (50, 0), (75, 0), (100, 0)
 # For each percentage of the pairs: the paper's mean and sd, for all genes and for regulators.
@@ -114,7 +112,7 @@ def _partial_truth(data: DataSet, repeats: int) -> Iterator[dict[str, Any]]:
         mi = data.mi(with_regulators)
         labels, r4 = label_pairs(mi, data.truth).matrix, evaluate(mcp(mi), data.truth).auprc
         classes = [np.flatnonzero(labels == label) for label in (POSITIVE, NEGATIVE)]
-        with running({}) as runner:
+        with running(Resources()) as runner:
             search = GridSearch(mi, capacities_up_to(mi, 4, runner), simplex(4, 0.1), runner)
 
             def areas(chosen: Any, points: Any = None, search: GridSearch = search) -> Any:

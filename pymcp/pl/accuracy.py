@@ -9,6 +9,8 @@ from pymcp.evaluation.evaluate import Evaluation, evaluate
 from pymcp.io.truth import read_truth
 from pymcp.messages import InputError
 from pymcp.pl.axes import GREY, Axes, legend, new_axes
+from pymcp.settings.judging import Scoring
+from pymcp.settings.public import public
 
 if TYPE_CHECKING:
     from pymcp.workflows.benchmarking import Benchmark
@@ -32,10 +34,32 @@ def _evaluations(networks: Any, truth: Any, options: dict[str, Any]) -> dict[str
     }
 
 
+@public(Scoring)
 def precision_recall(
     networks: Any, truth: Any = None, *, ax: Axes | None = None, **options: Any
 ) -> Axes:
-    """Plot a network or an `Evaluation`, or a dict of them. ``options`` go to `evaluate`."""
+    """Plot precision against recall.
+
+    Parameters
+    ----------
+    networks
+        A network or an `Evaluation`, or a dict of them by their labels.
+    truth
+        Known edges, unless all are evaluations.
+    {options}
+    ax
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    The axes.
+
+    Examples
+    --------
+    >>> import pymcp
+    >>> data = pymcp.simulate(50, 200)
+    >>> ax = pymcp.pl.precision_recall(pymcp.infer(data.expression), data.truth)
+    """
     results, lines = _evaluations(networks, truth, options), {}
     ax = new_axes(ax, xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.02))
     for name, result in results.items():
@@ -49,8 +73,30 @@ def precision_recall(
     return ax
 
 
+@public(Scoring)
 def roc(networks: Any, truth: Any = None, *, ax: Axes | None = None, **options: Any) -> Axes:
-    """Plot ROC curves, of what `precision_recall` takes."""
+    """Plot the true against the false positive rate.
+
+    Parameters
+    ----------
+    networks
+        A network or an `Evaluation`, or a dict of them by their labels.
+    truth
+        Known edges, unless all are evaluations.
+    {options}
+    ax
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    The axes.
+
+    Examples
+    --------
+    >>> import pymcp
+    >>> data = pymcp.simulate(50, 200)
+    >>> ax = pymcp.pl.roc(pymcp.infer(data.expression), data.truth)
+    """
     results, lines = _evaluations(networks, truth, options), {}
     ax = new_axes(
         ax, xlabel="False positive rate", ylabel="True positive rate", xlim=(0, 1), ylim=(0, 1.02)
@@ -63,7 +109,26 @@ def roc(networks: Any, truth: Any = None, *, ax: Axes | None = None, **options: 
 
 
 def benchmark(result: Benchmark, metric: str = "aupr", *, ax: Axes | None = None) -> Axes:
-    """Plot each method's replicates; or for a sweep, its mean and sd at each level."""
+    """Plot each method's replicates; or for a sweep, its mean and sd at each level.
+
+    Parameters
+    ----------
+    result
+        What `pymcp.benchmark` returned.
+    metric : {'aupr', 'auroc', 'cpu_seconds'}
+    ax
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    The axes.
+
+    Examples
+    --------
+    >>> import pymcp
+    >>> data = pymcp.simulate(50, 200)
+    >>> ax = pymcp.pl.benchmark(pymcp.benchmark(data.expression, data.truth, "clr", n_samples=30))
+    """
     table = result.table
     ax = new_axes(
         ax,

@@ -4,13 +4,31 @@ from typing import Any
 
 import numpy as np
 
-from pymcp.io.network import load_network
 from pymcp.messages import InputError
+from pymcp.networks.reading import load_network
 from pymcp.pl.axes import BLUE, GREY, RED, Axes, legend, new_axes
 
 
 def threshold_curve(network: Any, *, ax: Axes | None = None) -> Axes:
-    """Plot a CMI network's order-0 edges by cut-off, the fitted decay, and the threshold."""
+    """Plot a CMI network's order-0 edges by cut-off, the fitted decay, and the threshold.
+
+    Parameters
+    ----------
+    network
+        A CMI network with an automatic threshold, or its file.
+    ax
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    The axes.
+
+    Examples
+    --------
+    >>> import pymcp
+    >>> data = pymcp.simulate(50, 200)
+    >>> ax = pymcp.pl.threshold_curve(pymcp.cmi_network(data.expression))
+    """
     curve = load_network(network).parameters.get("threshold_curve")
     if curve is None:
         raise InputError('only a CMI network with `threshold="auto"` has a threshold curve')
@@ -30,7 +48,25 @@ def threshold_curve(network: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def coefficients(fit: Any, *, ax: Axes | None = None) -> Axes:
-    """Plot the coefficients of an ensemble: an `EnsembleFit`, or its network."""
+    """Plot the coefficients of an ensemble.
+
+    Parameters
+    ----------
+    fit
+        An `EnsembleFit`, or its network.
+    ax
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    The axes.
+
+    Examples
+    --------
+    >>> import pymcp
+    >>> data = pymcp.simulate(50, 200)
+    >>> ax = pymcp.pl.coefficients(pymcp.infer(data.expression, method="ensemble"))
+    """
     parameters = load_network(getattr(fit, "network", fit)).parameters
     if "coefficients" not in parameters:
         raise InputError("only an ensemble has coefficients")

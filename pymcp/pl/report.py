@@ -8,13 +8,14 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from pymcp.data.selection import default_top
 from pymcp.evaluation.evaluate import evaluate
 from pymcp.io.files import FilePath, check_writable, writing
-from pymcp.io.network import load_network
 from pymcp.messages import InputError
+from pymcp.networks.reading import load_network
 from pymcp.pl import accuracy, fits, topology
 from pymcp.pl.axes import offscreen_axes
+from pymcp.settings.judging import Reporting
+from pymcp.settings.public import public
 from pymcp.version import __version__
 
 _HUBS = 50
@@ -33,15 +34,26 @@ def _shown(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def report(network: Any, path: FilePath, *, truth: Any = None, top: int = 1000) -> None:
+@public(Reporting)
+def report(network: Any, path: FilePath, *, truth: Any = None, top: int = Reporting.top) -> None:
     """Write a page with a network's summary, plots, hubs, and a searchable table of edges.
 
     Parameters
     ----------
-    truth
-        Known edges, for the accuracy figures and curves.
-    top
-        The edges to list.
+    network
+        A `Network` or its file.
+    path
+        The ``.html`` file to write.
+    {options}
+
+    Returns
+    -------
+    None.
+
+    Examples
+    --------
+    >>> import pymcp
+    >>> pymcp.report(pymcp.infer(pymcp.simulate(50, 200).expression), "report.html")
     """
     from jinja2 import Environment
 
@@ -52,7 +64,7 @@ def report(network: Any, path: FilePath, *, truth: Any = None, top: int = 1000) 
     check_writable(path)
     network = load_network(network)
     parameters, edges = network.parameters, network.edges(top)
-    for_hubs = network.edges(default_top(network))
+    for_hubs = topology.chosen_edges(network, {})
     hubs = topology.degrees(for_hubs).head(_HUBS)
     plots: dict[str, Callable[..., Any]] = {}
     result = None if truth is None else evaluate(network, truth)

@@ -5,20 +5,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pymcp.data.network import Network
-from pymcp.data.selection import default_top
-from pymcp.io.network import load_network
+from pymcp.data.bands import take_pairs
 from pymcp.messages import InputError, not_found
+from pymcp.networks.network import Network
+from pymcp.networks.reading import load_network
+from pymcp.networks.selection import or_default
 from pymcp.pl.axes import BLUE, GREY, RED, Axes, LineCollection, LogLocator, legend, new_axes
+from pymcp.settings.edges import EdgeChoice
+from pymcp.settings.judging import Neighborhood
+from pymcp.settings.public import public
 
 _SIGNS = {1: ("positive", RED), -1: ("negative", BLUE), 0: ("unsigned", GREY)}
 
 
-def chosen_edges(network: Network, selection: dict[str, Any]) -> pd.DataFrame:
+def chosen_edges(network: Network, choice: dict[str, Any]) -> pd.DataFrame:
     """Give the selected edges; with no selection at all, two for each gene."""
-    if all(value is None for value in selection.values()) and "fdr" not in network.parameters:
-        return network.edges(default_top(network))
-    return network.edges(**selection)
+    return network.edges(**or_default(network, EdgeChoice.of(choice)).in_effect())
 
 
 def degrees(edges: pd.DataFrame) -> "pd.Series[int]":
@@ -27,8 +29,27 @@ def degrees(edges: pd.DataFrame) -> "pd.Series[int]":
     return ends.value_counts().sort_index().sort_values(ascending=False, kind="stable")
 
 
+@public(EdgeChoice)
 def degree_distribution(network: Any, *, ax: Axes | None = None, **selection: Any) -> Axes:
-    """Plot how many genes have each number of edges. ``selection`` is as in `Network.edges`."""
+    """Plot how many genes have each number of edges.
+
+    Parameters
+    ----------
+    network
+        A `Network` or its file. Where nothing selects edges, the best count, two for each gene.
+    ax
+        Where to draw; by default a new figure.
+    {options}
+
+    Returns
+    -------
+    The axes.
+
+    Examples
+    --------
+    >>> import pymcp
+    >>> ax = pymcp.pl.degree_distribution(pymcp.infer(pymcp.simulate().expression), top=200)
+    """
     edges = chosen_edges(load_network(network), selection)
     if edges.empty:
         raise InputError("there are no edges to plot")
@@ -57,7 +78,7 @@ def _own_edges(network: Network, gene: str, count: int) -> pd.DataFrame:
     pairs = tuple(np.append(*ends) for ends in zip(outgoing, incoming, strict=True))
     edges = network.describe_pairs(*pairs)
     present = (edges["weight"] > 0) & (edges["source"] != edges["target"])
-    edges = edges[present if network.kept is None else present & network.kept[pairs]]
+    edges = edges[present if network.kept is None else present & take_pairs(network.kept, *pairs)]
     edges = edges.assign(partner=edges["target"].where(edges["source"] == gene, edges["source"]))
     return (
         edges.sort_values(["weight", "partner"], ascending=[False, True])
@@ -66,8 +87,31 @@ def _own_edges(network: Network, gene: str, count: int) -> pd.DataFrame:
     )
 
 
-def neighborhood(network: Any, gene: str, *, n_neighbors: int = 15, ax: Axes | None = None) -> Axes:
-    """Plot a gene's best partners, clockwise from the top; a thicker line is a higher score."""
+@public(Neighborhood)
+def neighborhood(
+    network: Any, gene: str, *, n_neighbors: int = Neighborhood.n_neighbors, ax: Axes | None = None
+) -> Axes:
+    """Plot a gene's best partners, clockwise from the top; a thicker line is a higher score.
+
+    Parameters
+    ----------
+    network
+        A `Network` or its file.
+    gene
+        Its name.
+    {options}
+    ax
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    The axes.
+
+    Examples
+    --------
+    >>> import pymcp
+    >>> ax = pymcp.pl.neighborhood(pymcp.infer(pymcp.simulate().expression), "G7")
+    """
     network = load_network(network)
     edges = _own_edges(network, gene, n_neighbors)
     ax = new_axes(ax, xlim=(-1.7, 1.7), ylim=(-1.4, 1.4), aspect="equal")

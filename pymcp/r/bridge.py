@@ -4,7 +4,7 @@ The call runs on a thread of its own while R polls it. So R alone prints, raises
 notices Ctrl-C, and Python never calls into R, which is safe on no reticulate version.
 """
 
-import ctypes
+import inspect
 import json
 import logging
 import queue
@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.execution import progress
-from pymcp.messages import InputError, log
+from pymcp.execution.progress import BAR_AFTER, Step
+from pymcp.messages import Cancelled, InputError, log
 from pymcp.r import functions
 from pymcp.r.encoding import decode, encode
 from pymcp.version import __version__ as __version__
@@ -47,6 +47,7 @@ class Call(logging.Handler):
         self.outgoing: list[NDArray[Any]] = []
         self.thread: threading.Thread | None = None
         self.waits_for_r = False
+        self.cancel = threading.Event()
 
     def new_buffer(self, length: float, dtype: str) -> int:
         self.incoming.append(np.empty(int(length), dtype))
@@ -85,16 +86,12 @@ class Call(logging.Handler):
 
     def finish(self, interrupted: bool) -> None:
         """End the call. An interrupted one stops after the tiles that are under way."""
-        log.removeHandler(self)
+        if interrupted:
+            self.cancel.set()
+            self.replies.put("null")
         if self.thread is not None:
-            if interrupted and self.thread.is_alive():
-                thread, error = (
-                    ctypes.c_ulong(self.thread.ident or 0),
-                    ctypes.py_object(KeyboardInterrupt),
-                )
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, error)
-                self.replies.put("null")
             self.thread.join(0.5)
+        log.removeHandler(self)
         self.incoming, self.outgoing = [], []
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -109,17 +106,27 @@ class Call(logging.Handler):
         self.incoming, self.waits_for_r = [], True
         self.events.put({"kind": "call", "index": index, "value": value})
         try:
-            return decode(self.replies.get(), self.incoming, None)
+            reply = self.replies.get()
+            if self.cancel.is_set():
+                raise Cancelled
+            return decode(reply, self.incoming, None)
         finally:
             self.waits_for_r = False
 
+    def _show(self, step: Step) -> None:
+        if step.seconds >= BAR_AFTER:  # An empty line clears the last.
+            self.events.put({"kind": "progress", "text": str(step) * (step.done < step.total)})
+
     def _run(self, name: str, arguments: str, shows_progress: bool) -> None:
-        if shows_progress:
-            progress.display.set(lambda line: self.events.put({"kind": "progress", "text": line}))
         try:
             given = decode(arguments, self.incoming, self._call_r)
             self.incoming = []
-            value, self.outgoing = encode(functions.find(name)(**given))
+            function = functions.find(name)
+            if "cancel" in inspect.signature(function).parameters:
+                given["cancel"] = self.cancel
+                if shows_progress and given.get("verbose", True):
+                    given["on_progress"] = self._show
+            value, self.outgoing = encode(function(**given))
             self.events.put({"kind": "result", "value": value})
         except InputError as error:
             self.events.put({"kind": "error", "text": respell(str(error))})

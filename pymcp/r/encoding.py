@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.data.expression import Expression, as_gene_rows
-from pymcp.data.matrices import network_from_matrix
+from pymcp.data.expression import Expression, as_gene_rows, is_sparse
 from pymcp.data.names import as_names
-from pymcp.data.network import LAYERS, Network
 from pymcp.data.truth import Truth
 from pymcp.io.frames import LoadedTable, NamedMatrix
-from pymcp.io.network_h5 import to_json
+from pymcp.networks.network import Network
+from pymcp.networks.writing import to_contents
+from pymcp.r.networks import kept_by_r, network_from_r
 
 
 def _whole_where_possible(text: str) -> float:
@@ -42,7 +42,9 @@ def decode(text: str, buffers: list[NDArray[Any]], call_r: Any) -> Any:
                 expression = Expression(as_gene_rows(value["values"]), *names, columns)
                 return NamedMatrix(expression) if value["plain"] else expression
             case "network":
-                return _network(value)
+                return network_from_r(value)
+            case "failure":
+                raise RuntimeError(value["text"])
             case "function":
                 return lambda data: call_r(value["index"], data)
         import pandas as pd
@@ -58,19 +60,6 @@ def decode(text: str, buffers: list[NDArray[Any]], call_r: Any) -> Any:
         return pd.DataFrame(value["columns"])
 
     return json.loads(text, object_hook=build, parse_float=_whole_where_possible)
-
-
-def _network(value: dict[str, Any]) -> Network:
-    names = as_names(value["rows"]), as_names(value["columns"])
-    given = network_from_matrix(value["scores"], *names, value["scores"].dtype, copy=None)
-    if "parameters" not in value:
-        return given
-    layers = {name: layer.reshape(given.shape) for name, layer in value["layers"].items()}
-    fields: dict[str, Any] = layers | {
-        "parameters": json.loads(value["parameters"]),
-        "fdr_curve": value.get("curve"),
-    }
-    return Network(given.scores, *names, given.directed or value["directed"], **fields)
 
 
 def encode(result: Any) -> tuple[str, list[NDArray[Any]]]:
@@ -106,34 +95,25 @@ def encode(result: Any) -> tuple[str, list[NDArray[Any]]]:
                 }
             return array(value, "double" if value.dtype.kind == "f" else "integer")
         if isinstance(value, Network):
-            layers = {
-                name: getattr(value, name) for name in LAYERS if getattr(value, name) is not None
-            }
+            contents = to_contents(value)
             return {
                 "$": "network",
                 # A symmetric matrix is its own transpose, which saves reordering it.
                 "scores": matrix(
                     value.scores if value.directed else value.scores.T, value.sources, value.targets
                 ),
-                "directed": value.directed,
-                "parameters": to_json(value.parameters),
+                "directed": contents.directed,
+                "parameters": contents.parameters,
                 "curve": describe(value.fdr_curve),
                 # R only keeps these, so they stay as compact as they are here.
                 "layers": {
                     name: array(layer.reshape(-1).view(np.uint8), "raw")
                     | {"dtype": layer.dtype.name}
-                    for name, layer in layers.items()
+                    for name, layer in kept_by_r(contents).items()
                 },
             }
         if isinstance(value, Expression):
-            if not value.is_sparse:
-                return matrix(value.by_gene, value.genes, value.samples)
-            by_sample = value.by_gene.tocsc()
-            parts = {"x": by_sample.data, "i": by_sample.indices, "p": by_sample.indptr}
-            return {
-                "$": "sparse",
-                "parts": describe(parts | {"rows": value.genes, "columns": value.samples}),
-            }
+            return matrix(value.by_gene, value.genes, value.samples)
         if isinstance(value, Truth):
             ends = {
                 "regulator": value.genes[value.regulators],
@@ -147,7 +127,11 @@ def encode(result: Any) -> tuple[str, list[NDArray[Any]]]:
             }
         return value
 
-    def matrix(values: NDArray[Any], rows: Any, columns: Any) -> dict[str, Any]:
+    def matrix(values: Any, rows: Any, columns: Any) -> dict[str, Any]:
+        if is_sparse(values):
+            by_column = values.tocsc()
+            parts = {"x": by_column.data, "i": by_column.indices, "p": by_column.indptr}
+            return {"$": "sparse", "parts": describe(parts | {"rows": rows, "columns": columns})}
         names = [describe(rows), describe(columns)]
         return {"$": "matrix", "values": describe(values), "names": names}
 

@@ -2,18 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import wraps
 from typing import Any
 
 import pymcp
-from pymcp.data.matrices import as_network
-from pymcp.io.network import load_network
-from pymcp.options import check_options
-
-
-def _infer_edges(data: Any, selection: dict[str, Any], **options: Any) -> Any:
-    check_options(**selection)
-    return pymcp.infer(data, **options).edges(**selection)
-
+from pymcp.networks.reading import load_network
 
 _SIMPLIFIED: dict[str, Callable[[Any], Any]] = {
     "dry_run": lambda cost: cost._asdict(),
@@ -38,14 +31,16 @@ _SIMPLIFIED: dict[str, Callable[[Any], Any]] = {
 }
 
 
+def _then(function: Callable[..., Any], finish: Callable[[Any], Any]) -> Callable[..., Any]:
+    return wraps(function)(lambda **options: finish(function(**options)))
+
+
 def find(name: str) -> Callable[..., Any]:
     if name in ("edges", "edges_for", "write"):
         return lambda network, **options: getattr(load_network(network), name)(**options)
-    if name in _SIMPLIFIED:
-        return lambda **options: _SIMPLIFIED[name](getattr(pymcp, name)(**options))
-    own: dict[str, Any] = {
-        "infer_edges": _infer_edges,
-        "is_directed": lambda network: as_network(network).directed,
-    }
-    function: Callable[..., Any] = own.get(name) or getattr(pymcp, name)
-    return function
+    if name == "is_directed":
+        return lambda network: load_network(network).directed
+    if name == "infer_edges":
+        return _then(pymcp.infer, pymcp.Network.edges)
+    function: Callable[..., Any] = getattr(pymcp, name)
+    return _then(function, _SIMPLIFIED[name]) if name in _SIMPLIFIED else function

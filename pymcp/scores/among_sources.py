@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from pymcp.data.bands import bands
-from pymcp.data.network import Matrix, Network
+from pymcp.data.bands import Matrix, bands
 from pymcp.execution.by_bands import by_bands
 from pymcp.execution.runner import Runner
 from pymcp.execution.symmetry import take_larger_direction
+from pymcp.networks.network import Network
 
 
 def among_sources(weights: Network, runner: Runner) -> Matrix:

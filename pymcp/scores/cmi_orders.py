@@ -9,9 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.association.correlation import gaussian_mi
-from pymcp.data.bands import BYTES_BETWEEN_RELEASES, bands, is_on_disk, split
-from pymcp.data.names import positions
-from pymcp.data.network import Matrix, Network
+from pymcp.data.bands import Matrix, bands, split
 from pymcp.data.tiles import Tile, grid
 from pymcp.execution.runner import Runner
 from pymcp.kernels.cmi import (
@@ -25,6 +23,7 @@ from pymcp.kernels.cmi import (
 )
 from pymcp.kernels.scratch import aligned_zeros
 from pymcp.messages import InputError, time_text
+from pymcp.networks.network import Network
 from pymcp.scores.among_sources import merge_directions
 from pymcp.scores.panels import Panels
 
@@ -62,10 +61,8 @@ def _list_neighbours(state: State, runner: Runner) -> Neighbours:
     correlations = runner.storage.matrix((offsets[-1],), np.float64)
 
     def record(band: slice) -> None:
-        usable, entries = (
-            _usable(state, (band, columns)),
-            slice(offsets[band.start], offsets[band.stop]),
-        )
+        usable = _usable(state, (band, columns))
+        entries = slice(offsets[band.start], offsets[band.stop])
         places = np.flatnonzero(usable)
         conditions[entries] = places % usable.shape[1]
         correlations[entries] = state.correlations[band, columns].take(places)
@@ -76,10 +73,12 @@ def _list_neighbours(state: State, runner: Runner) -> Neighbours:
 
 def first_order(state: State, runner: Runner) -> None:
     """Order 1 of the stable sweep, which has the shape of a matrix product."""
-    neighbours, values = _list_neighbours(state, runner), state.network.scores
+    neighbours = _list_neighbours(state, runner)
+    values = state.network.scores
     # Every tile reads all the lists, so those on disk are let go of along the way.
-    on_disk = is_on_disk(neighbours.conditions) or is_on_disk(neighbours.correlations)
-    entries_at_once = BYTES_BETWEEN_RELEASES // 12 if on_disk else neighbours.offsets[-1] + 1
+    entries_at_once = runner.storage.reads_between_releases(
+        neighbours.conditions, neighbours.correlations, bytes_each=12
+    )
 
     def on_cpu(
         active_rows: NDArray[np.int64], correlations: Any, gains: Any
@@ -132,8 +131,7 @@ def _as_graph(state: State, runner: Runner) -> Graph:
         links.view(np.uint8)[genes, : packed.shape[1]] = packed
 
     runner.update("Neighbours", split(network.shape[1], 256), pack)
-    rows = positions(network.targets, network.sources)
-    return Graph(state.correlations, links, network.source_columns, rows)
+    return Graph(state.correlations, links, network.source_columns, network.target_rows)
 
 
 def _check_tests(graph: Graph, order: int, max_tests: float, runner: Runner) -> None:
@@ -158,7 +156,8 @@ def any_order(
     state: State, order: int, unlink_below: float | None, max_tests: float, runner: Runner
 ) -> None:
     """Any order. With ``unlink_below``, the sweep is sequential: pairs under it go at once."""
-    graph, values = _as_graph(state, runner), state.network.scores
+    graph = _as_graph(state, runner)
+    values = state.network.scores
     if order > 1:
         _check_tests(graph, order, max_tests, runner)
     n_rows = len(values)

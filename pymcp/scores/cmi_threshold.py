@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.association.correlation import gaussian_mi
-from pymcp.data.network import Network
 from pymcp.execution.runner import Runner
+from pymcp.networks.network import Network
 from pymcp.scores.counting import count_pairs
 
 CUTOFFS = np.linspace(0, 1, 51)

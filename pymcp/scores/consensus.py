@@ -10,24 +10,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.association.correlation import correlate
-from pymcp.association.estimators import CONSENSUS_BINS, estimate, estimator_parameters
+from pymcp.association.estimators import estimate
 from pymcp.association.pairwise import Genes
 from pymcp.association.partial_correlation import partial_correlations
 from pymcp.association.ranking import mean_ranks
-from pymcp.data.bands import bands
+from pymcp.data.bands import Matrix, bands
 from pymcp.data.expression import Expression
-from pymcp.data.network import Matrix, Network
 from pymcp.execution.by_bands import by_bands
 from pymcp.execution.runner import Runner
-from pymcp.scores.mcp import mcp
+from pymcp.networks.network import Network
+from pymcp.scores.mcp import mcp_network
 from pymcp.scores.zscores import combine_z
+from pymcp.settings.estimators import Estimating
 
 
 @dataclass(frozen=True)
 class Recipe:
     """The consensus's constants. Users never set these; benchmarks/accuracy.py varies them."""
 
-    bins: int = CONSENSUS_BINS
+    weights: Estimating
     mcp_power: float = 0.5  # The MCP part is ρ to this power times MI to the rest.
     ridge: float = 7 / 3  # That is, 70% shrinkage towards the identity.
     moderation: float = 0.25
@@ -110,10 +111,11 @@ def consensus_parts(
 ) -> Parts:
     trust = _trust(expression, sources, recipe.least_trust, runner)
     trust[np.equal(*expression.ranges())] = 0
-    mi = estimate(expression, sources, estimator_parameters("bspline", recipe.bins), runner)
+    mi = estimate(expression, sources, recipe.weights, runner)
     partial, correlation = partial_correlations(expression, sources, recipe.ridge, runner)
     hubs = _hubs(mi, partial, runner)
-    ratios, power = mcp(mi, runner=runner).scores, recipe.mcp_power
+    ratios = mcp_network(mi, 4, runner).scores
+    power = recipe.mcp_power
 
     def damp(band: slice) -> Matrix:
         # A ratio alone ignores scale: it is at least 1 for every gene's best edge, however weak.

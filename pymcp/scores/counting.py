@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.data.bands import bands
-from pymcp.data.network import Network
 from pymcp.execution.runner import Runner
+from pymcp.networks.network import Network
 
 
 def count_pairs(weights: Network, cutoffs: NDArray[Any], runner: Runner) -> NDArray[np.int64]:

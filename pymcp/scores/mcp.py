@@ -1,19 +1,16 @@
 """MCP scores and their ensembles: a pair's weight over the capacity of its indirect paths."""
 
 from collections.abc import Sequence
-from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.data.bands import bands
-from pymcp.data.network import Matrix, Network
+from pymcp.data.bands import Matrix, bands
 from pymcp.execution.by_bands import by_bands
-from pymcp.execution.runner import Resources, Runner, running
+from pymcp.execution.runner import Runner
 from pymcp.kernels.ratios import stack, write_ratios
-from pymcp.options import check_options
-from pymcp.scores.capacity import capacities_up_to, capacity
-from pymcp.scores.weights import as_weights
+from pymcp.networks.network import Network
+from pymcp.scores.capacity import capacity
 from pymcp.scores.zscores import combine_z
 
 
@@ -68,32 +65,13 @@ def ratios(
     return by_bands("Scores", weights.shape, compute, runner, out=out)
 
 
-def mcp(mi: Any, path_length: int = 4, **resources: Unpack[Resources]) -> Network:
-    """Score each pair by its weight over its path capacity: ρ = W / η.
-
-    A score above 1 says that no path of this length explains the pair as well as its own edge.
-    A pair that has no such path is divided by the mean positive capacity instead.
-
-    Parameters
-    ----------
-    mi
-        Weights, symmetric or not: a `Network`, DataFrame, square array or file. Signs are dropped.
-
-    Examples
-    --------
-    >>> import pymcp
-    >>> pymcp.mcp([[0, 3, 1], [3, 0, 2], [1, 2, 0]], path_length=2).scores[0].tolist()
-    [0.0, 3.0, 0.5]
-    """
-    check_options(path_length=path_length)
-    with running(resources) as runner:
-        weights = as_weights(mi, runner)
-        scores = capacity(weights, path_length, runner)
-        ratios(weights, [weights.scores, scores], (0, 1), runner, out=scores)
-        return weights.rescored(scores, method="mcp", path_length=path_length)
+def mcp_network(weights: Network, path_length: int, runner: Runner) -> Network:
+    scores = capacity(weights, path_length, runner)
+    ratios(weights, [weights.scores, scores], (0, 1), runner, out=scores)
+    return weights.rescored(scores, method="mcp", path_length=path_length)
 
 
-def ensemble_of(
+def ensemble_network(
     weights: Network,
     layers: Sequence[Matrix],
     coefficients: Sequence[float],
@@ -105,27 +83,3 @@ def ensemble_of(
         combine_z(weights.rescored(scores), "stouffer", runner, out=scores)
     used = [float(coefficient) for coefficient in coefficients]
     return weights.rescored(scores, method="ensemble", coefficients=used, stouffer=bool(stouffer))
-
-
-def ensemble(
-    mi: Any,
-    coefficients: Sequence[float] = (0.25, 0.25, 0.25, 0.25),
-    stouffer: bool = False,
-    **resources: Unpack[Resources],
-) -> Network:
-    """Score each pair by W / (a₁W + a₂η₂ + a₃η₃ + …).
-
-    Parameters
-    ----------
-    mi
-        Weights, as for `mcp`.
-    coefficients
-        a₁, a₂, … up to any longest path. They are at least 0, and sum to 1.
-    stouffer
-        Then apply `pymcp.stouffer`.
-    """
-    check_options(coefficients=coefficients, stouffer=stouffer)
-    with running(resources) as runner:
-        weights = as_weights(mi, runner)
-        layers = capacities_up_to(weights, len(coefficients), runner)
-        return ensemble_of(weights, layers, coefficients, stouffer, runner)

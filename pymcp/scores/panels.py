@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.data.bands import split
-from pymcp.data.network import Network
 from pymcp.data.tiles import Tile
+from pymcp.networks.network import Network
 
 
 class Panels:

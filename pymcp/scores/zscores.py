@@ -1,15 +1,15 @@
 """Stouffer and CLR: each score against the background of its row and its column."""
 
-from typing import Any, Literal, Unpack
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.data.bands import bands, release, split
-from pymcp.data.network import Matrix, Network
-from pymcp.execution.runner import Resources, Runner, running
+from pymcp.data.bands import Matrix, bands, each_band, split
+from pymcp.execution.runner import Runner
 from pymcp.kernels.zscores import add_moments, write_z
-from pymcp.scores.weights import as_weights, whole_network
+from pymcp.networks.network import Network
 
 Doubles = NDArray[np.float64]
 _BAND = 1 << 20  # Large, since the kernels make no temporaries.
@@ -45,9 +45,8 @@ def _backgrounds(network: Network, moderation: float, runner: Runner) -> tuple[D
     def measure(group: list[slice]) -> tuple[list[Doubles], Doubles]:
         of_rows = [np.zeros((band.stop - band.start, 2)) for band in group]
         of_columns = np.zeros((2, network.shape[1] * network.directed))
-        for band, moments in zip(group, of_rows, strict=True):
+        for band, moments in zip(each_band(network.scores, chosen=group), of_rows, strict=True):
             add_moments(_block(network, band), own_columns[band], moments, of_columns)
-            release(network.scores)
         return of_rows, of_columns
 
     groups = [every_band[some] for some in split(len(every_band), -(-len(every_band) // 32))]
@@ -78,21 +77,10 @@ def combine_z(
     return scores
 
 
-def stouffer(network: Any, **resources: Unpack[Resources]) -> Network:
-    """Score each pair by (z_row + z_column) / √2.
-
-    ``network`` is a `Network`, DataFrame, square array or file of any scores.
-    """
-    with running(resources) as runner:
-        given = whole_network(network, runner)
-        return given.rescored(combine_z(given, "stouffer", runner), method="stouffer")
+def stouffer_network(given: Network, runner: Runner) -> Network:
+    network = given.rescored(combine_z(given, "stouffer", runner), method="stouffer")
+    return replace(network, basis=given.basis)  # Its paths are still those of the given scores.
 
 
-def clr(mi: Any, **resources: Unpack[Resources]) -> Network:
-    """Score each pair by √(max(z_row, 0)² + max(z_column, 0)²), as minet's CLR does.
-
-    ``mi`` holds weights, as for `mcp`.
-    """
-    with running(resources) as runner:
-        weights = as_weights(mi, runner)
-        return weights.rescored(combine_z(weights, "clr", runner), method="clr")
+def clr_network(weights: Network, runner: Runner) -> Network:
+    return weights.rescored(combine_z(weights, "clr", runner), method="clr")

@@ -10,9 +10,10 @@ from pymcp.association.estimators import estimate
 from pymcp.association.pairwise import Genes
 from pymcp.data.expression import Expression
 from pymcp.data.names import numbered
-from pymcp.data.network import Network
 from pymcp.execution.runner import Runner
+from pymcp.networks.network import Network
 from pymcp.scores.counting import count_pairs
+from pymcp.settings.estimators import Estimating
 
 _STEPS = 2_000
 
@@ -56,7 +57,7 @@ def _null_weights(
     side = math.isqrt(size if network.directed else 2 * size) + 2
     genes = np.append(draw(sources, side), draw(targets, side if network.directed else 0))
     null = runner.storage.once_per_node(lambda: shuffled(expression, genes, rng))
-    weights = estimate(null, np.arange(side), network.parameters, runner).scores
+    weights = estimate(null, np.arange(side), Estimating.of(network.parameters), runner).scores
     return (
         weights[:, side:].ravel() if network.directed else weights[np.tri(side, k=-1, dtype=bool)]
     )

@@ -1,19 +1,21 @@
 """How often an edge comes back when the method is rerun on half of the samples."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.association.inputs import FEWEST_SAMPLES
 from pymcp.association.pairwise import Genes
 from pymcp.data.expression import Expression
-from pymcp.data.selection import default_top, select_pairs
 from pymcp.execution.by_bands import by_bands
 from pymcp.execution.progress import Progress
 from pymcp.execution.runner import Runner
 from pymcp.messages import InputError, at_least
-from pymcp.workflows.methods import Method, Options
+from pymcp.networks.selection import chosen_pairs, or_default
+from pymcp.preparation.sources import FEWEST_SAMPLES
+from pymcp.settings.edges import EdgeChoice
+from pymcp.workflows.job import Job
 
 
 def check_halves(n_samples: int) -> None:
@@ -22,22 +24,24 @@ def check_halves(n_samples: int) -> None:
 
 
 def edge_stability(
-    expression: Expression, sources: Genes, method: Method, options: Options, runner: Runner
+    expression: Expression, sources: Genes, job: Job, runner: Runner
 ) -> NDArray[np.float16]:
     """Give `Network.stability`."""
-    rng, n_runs = np.random.default_rng(options.get("seed", 0)), options["stability"]
+    rng = np.random.default_rng(job.stability.seed)
+    n_runs = job.stability.stability or 0
     counts = runner.storage.matrix((len(sources), expression.n_genes), np.uint16)
 
     def count(samples: NDArray[np.int64]) -> None:
         half = runner.storage.once_per_node(lambda: expression.select_samples(samples))
-        network = method.run(half, sources, options, runner)
-        top = options.get("stability_top", default_top(network))
-        rows, columns = select_pairs(network, top, min_weight=float(np.finfo(np.float32).tiny))
+        network = job.score(half, sources, runner)
+        choice = or_default(network, EdgeChoice(top=job.stability.stability_top))
+        above_zero = replace(choice, min_weight=float(np.finfo(np.float32).tiny))
+        rows, columns = chosen_pairs(network, above_zero)
         if not network.directed:
             rows, columns = np.append(rows, columns), np.append(columns, rows)
         runner.update("Counting", [None], lambda _: np.add.at(counts, (rows, columns), 1))
 
-    with Progress("Subsamples", n_runs) as progress:
+    with Progress("Subsamples", n_runs, runner.resources) as progress:
         for done in range(n_runs):
             progress.report(done)
             with at_least(logging.ERROR):

@@ -115,11 +115,10 @@
         layers <- lapply(value$layers, build) # Python frees them before the scores need room.
         scores <- build(value$scores)
         details <- list(
-          dimnames = dimnames(scores), directed = value$directed, parameters = value$parameters,
+          whole = dimnames(scores), directed = value$directed, parameters = value$parameters,
           curve = if (!is.null(value$curve)) build(value$curve), layers = layers
         )
-        attr(scores, "pymcp") <- structure(details, class = "pymcpDetails")
-        scores
+        .withDetails(scores, details)
       }
     )
   }

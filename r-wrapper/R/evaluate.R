@@ -8,7 +8,7 @@
 #'   with regulators in rows, or the path of either.
 #' @param directed Score ordered pairs. By default a symmetric network is scored on unordered ones.
 #' @param pairs `"listed"`, `"all"`, or `"regulators"` (those with a true edge, by the targets of
-#'   one). By default the first if the truth lists negatives, else the second for a square network
+#'   one). `"auto"` is the first if the truth lists negatives, else the second for a square network
 #'   and the third for any other.
 #' @param regulators Score only these rows.
 #' @param exclude Pairs to leave out, such as those that a fit has seen.
@@ -19,7 +19,7 @@
 #' data <- simulateExpression(n.genes = 50, n.samples = 200)
 #' evaluateNetwork(inferNetwork(data$expression), data$truth)$auprc
 #' @export
-evaluateNetwork <- function(network, truth, directed = NULL, pairs = NULL, regulators = NULL,
+evaluateNetwork <- function(network, truth, directed = NULL, pairs = "auto", regulators = NULL,
                             exclude = NULL, top = NULL, min.weight = NULL, fdr = NULL) {
   arguments <- .arguments()
   arguments$network <- .asNetwork(network, "float64") # Rounding the scores would add ties.
@@ -30,9 +30,9 @@ evaluateNetwork <- function(network, truth, directed = NULL, pairs = NULL, regul
 }
 
 #' @rdname evaluateNetwork
-#' @param top.percent The percentage of pairs to score; 20 by default.
+#' @param top.percent The percentage of pairs to score.
 #' @export
-netbenchmarkScores <- function(network, truth, top.percent = NULL) {
+netbenchmarkScores <- function(network, truth, top.percent = 20) {
   arguments <- list(network = .asNetwork(network, "float64"), truth = .asTruth(truth))
   unlist(.python("netbenchmark_scores", c(arguments, list(top.percent = top.percent))))
 }
@@ -40,18 +40,18 @@ netbenchmarkScores <- function(network, truth, top.percent = NULL) {
 #' Simulate expression with its true network
 #'
 #' @inheritParams inferNetwork
-#' @param n.genes The size of the random scale-free network; 100 by default.
+#' @param n.genes The size of the random scale-free network.
 #' @param n.samples By default one more than there are genes.
 #' @param topology Edges to use instead, in any form that [evaluateNetwork()] takes as truth.
-#' @param perturbation `"multifactorial"` (default) or `"knockout"`.
-#' @param noise The sd of the log-normal measurement error; 0.1 by default.
+#' @param perturbation `"multifactorial"` or `"knockout"`.
+#' @param noise The sd of the log-normal measurement error.
 #' @return A list of `expression` (genes by samples), `truth` and `regulators`.
 #' @examplesIf nzchar(Sys.getenv("PYMCP_EXAMPLES")) || interactive()
 #' set.seed(1)
 #' dim(simulateExpression(n.genes = 30, n.samples = 100)$expression)
 #' @export
-simulateExpression <- function(n.genes = NULL, n.samples = NULL, topology = NULL,
-                               perturbation = NULL, noise = NULL, seed = NULL) {
+simulateExpression <- function(n.genes = 100, n.samples = NULL, topology = NULL,
+                               perturbation = "multifactorial", noise = 0.1, seed = NULL) {
   arguments <- .arguments()
   arguments$topology <- .asTruth(topology)
   arguments$seed <- .seed(seed)

@@ -6,12 +6,12 @@
 #' `writeNetwork` writes a file whole or not at all. `writeReport` writes an offline HTML page.
 #'
 #' @param network A matrix of scores, or the path of a network file.
-#' @param top The edges to list; 1000 by default.
+#' @param top The edges to list.
 #' @param path A file.
 #' @param genes.in `"rows"` or `"columns"`. By default rows, but the variables of an `.h5ad`.
 #' @param layer The layer, sheet or genome, where a file has several.
 #' @param use.raw Read an `.h5ad`'s `raw`.
-#' @param missing `"error"` (default), `"drop_genes"`, `"drop_samples"` or `"impute"`.
+#' @param missing `"error"`, `"drop_genes"`, `"drop_samples"` or `"impute"`.
 #' @param decimal `"."` or `","`, for text whose decimal mark is ambiguous.
 #' @param gene.names The column or attribute that names the genes.
 #' @param samples The names of the samples to keep. No other column is then taken for a sample.
@@ -19,13 +19,14 @@
 #'   decides.
 #' @param genes.file,samples.file The files that name a Matrix Market file's genes and samples.
 #' @return `readExpression`: a matrix of genes by samples, sparse if the file is. `readNetwork`: a
-#'   matrix. `readTruth`: a data frame. The writers: `path`, invisibly.
+#'   matrix, sparse if the file lists edges. `readTruth`: a data frame. The writers: `path`,
+#'   invisibly.
 #' @examplesIf nzchar(Sys.getenv("PYMCP_EXAMPLES")) || interactive()
 #' network <- inferNetwork(simulateExpression(n.genes = 30)$expression)
 #' path <- writeNetwork(network, tempfile(fileext = ".h5"))
 #' identical(readNetwork(path), network)
 #' @export
-readExpression <- function(path, genes.in = NULL, layer = NULL, use.raw = NULL, missing = NULL,
+readExpression <- function(path, genes.in = NULL, layer = NULL, use.raw = FALSE, missing = "error",
                            decimal = NULL, gene.names = NULL, samples = NULL, header = NULL,
                            genes.file = NULL, samples.file = NULL) {
   arguments <- .arguments()
@@ -60,7 +61,7 @@ writeNetwork <- function(network, path, format = NULL, ...) {
 
 #' @rdname readExpression
 #' @export
-writeReport <- function(network, path, truth = NULL, top = NULL) {
+writeReport <- function(network, path, truth = NULL, top = 1000) {
   arguments <- list(network = network, path = path.expand(path), truth = .asTruth(truth), top = top)
   .fromWeights("report", arguments)
   invisible(path)

@@ -13,16 +13,16 @@
 #' the matrix into R. `inferByGroup` infers one network for each cell type or condition. `dryRun`
 #' only checks the input and estimates the cost.
 #'
-#' An argument left `NULL` takes the default of the Python core, which is stated here.
+#' Naming an argument that the method doesn't use is an error.
 #'
 #' @param x Expression with genes in rows: a matrix, data frame, sparse matrix,
 #'   `SummarizedExperiment`, `SingleCellExperiment` or `ExpressionSet`, or the path of a file.
 #' @param assay.type The assay to use; by default `"logcounts"` if there is one, else the first.
-#' @param method `"consensus"` (default), `"mcp"`, `"ensemble"`, `"cmi"`, `"mi"`, `"clr"`,
+#' @param method `"consensus"`, `"mcp"`, `"ensemble"`, `"cmi"`, `"mi"`, `"clr"`,
 #'   `"aracne"` or `"mrnet"`.
 #' @param regulators Gene names, or a file of them. The network is then regulators by genes.
 #' @param subset.row The genes to keep, once counts have been normalised over all genes.
-#' @param normalize `"auto"` (default) scales counts for depth and takes `log1p`; `"always"` or
+#' @param normalize `"auto"` scales counts for depth and takes `log1p`; `"always"` or
 #'   `"never"` skips the guess.
 #' @param min.detected Genes that are non-zero in fewer samples score 0. Default: 10, or a tenth of
 #'   the samples if that is less.
@@ -35,36 +35,37 @@
 #'   at or below this one.
 #' @param stability,stability.top Rerun on this many halves of the samples, and give each pair the
 #'   share of runs that had it among the `stability.top` best (default: twice the genes).
+#' @param top,top.per.regulator,min.weight Keep only the edges that [networkEdges()] would list.
+#'   The matrix is then sparse.
 #' @param seed By default drawn from R's generator, so that [set.seed()] governs it.
 #' @param checkpoint A folder for finished work. The same call resumes from it.
 #' @param ... For `inferNetwork`, the options of [readExpression()], and the resources: `threads`,
 #'   `memory` (such as `"16G"`), `device` (`"cpu"` or `"cuda"`) and `verbose`. For the others, the
 #'   arguments of `inferNetwork`.
-#' @return `inferNetwork`: a named numeric matrix of regulators by targets. Its attribute `pymcp`
-#'   holds what [networkEdges()] needs. `inferEdges`: a data frame. `inferByGroup`: a named list of
+#' @return `inferNetwork`: a [pymcpNetwork], which is a named numeric matrix of regulators by
+#'   targets. `inferEdges`: a data frame. `inferByGroup`: a named list of
 #'   matrices. `dryRun`: a list of `memory` and `disk` in bytes, and `seconds`.
 #' @examplesIf nzchar(Sys.getenv("PYMCP_EXAMPLES")) || interactive()
 #' data <- simulateExpression(n.genes = 50, n.samples = 200)
 #' network <- inferNetwork(data$expression, regulators = data$regulators)
 #' networkEdges(network, top = 5)
 #' @export
-inferNetwork <- function(x, assay.type = NULL, method = NULL, regulators = NULL, subset.row = NULL,
-                         normalize = NULL, min.detected = NULL, estimator = NULL, bins = NULL,
-                         spline.order = NULL, path.length = NULL, coefficients = NULL,
-                         stouffer = NULL, known = NULL, pairs = NULL, folds = NULL, step = NULL,
-                         order = NULL, threshold = NULL, sweep = NULL, max.tests = NULL,
-                         tolerance = NULL, fdr = NULL, stability = NULL, stability.top = NULL,
-                         seed = NULL, checkpoint = NULL, ...) {
+inferNetwork <- function(x, assay.type = NULL, method = "consensus", regulators = NULL,
+                         subset.row = NULL, normalize = "auto", min.detected = NULL,
+                         estimator = "adaptive", bins = 10, spline.order = 3, path.length = 4,
+                         coefficients = NULL, stouffer = FALSE, known = NULL, pairs = "auto",
+                         folds = 5, step = 0.1, order = 1, threshold = "auto", sweep = "stable",
+                         max.tests = 2e11, tolerance = 0, fdr = NULL, stability = NULL,
+                         stability.top = NULL, seed = NULL, checkpoint = NULL, top = NULL,
+                         top.per.regulator = NULL, min.weight = NULL, ...) {
   arguments <- .arguments()
   .python("infer", .withInference(arguments))
 }
 
 #' @rdname inferNetwork
-#' @inheritParams networkEdges
 #' @export
-inferEdges <- function(x, ..., top = NULL, top.per.regulator = NULL, min.weight = NULL) {
-  selection <- list(top = top, top_per_regulator = top.per.regulator, min_weight = min.weight)
-  .python("infer_edges", c(.withInference(list(x = x, ...)), list(selection = selection)))
+inferEdges <- function(x, ...) {
+  .python("infer_edges", .withInference(list(x = x, ...)))
 }
 
 #' @rdname inferNetwork
@@ -96,16 +97,16 @@ dryRun <- function(x, ...) {
 #' The values are used just as they are: nothing is normalised.
 #'
 #' @inheritParams inferNetwork
-#' @param estimator `"adaptive"` (default) or `"bspline"`, in bits; `"pearson"` or `"spearman"`,
+#' @param estimator `"adaptive"` or `"bspline"`, in bits; `"pearson"` or `"spearman"`,
 #'   as Gaussian mutual information in nats.
-#' @param bins,spline.order For B-splines; 10 and 3 by default.
+#' @param bins,spline.order For B-splines.
 #' @param ... The options of [readExpression()], and the resources of [inferNetwork()].
 #' @return A named numeric matrix.
 #' @examplesIf nzchar(Sys.getenv("PYMCP_EXAMPLES")) || interactive()
 #' mi <- mutualInfo(simulateExpression(n.genes = 30)$expression, estimator = "spearman")
 #' @export
-mutualInfo <- function(x, assay.type = NULL, estimator = NULL, regulators = NULL, bins = NULL,
-                       spline.order = NULL, ...) {
+mutualInfo <- function(x, assay.type = NULL, estimator = "adaptive", regulators = NULL, bins = 10,
+                       spline.order = 3, ...) {
   arguments <- .arguments()
   .python("mutual_info", .withExpression(arguments))
 }
@@ -116,17 +117,17 @@ mutualInfo <- function(x, assay.type = NULL, estimator = NULL, regulators = NULL
 #' threshold (PCA-CMI and CMIP).
 #'
 #' @inheritParams mutualInfo
-#' @param order The most genes to condition on; 1 by default.
-#' @param threshold In nats, or `"auto"` (default).
-#' @param sweep `"stable"` (default) doesn't depend on the order of the genes; `"sequential"`
+#' @param order The most genes to condition on.
+#' @param threshold In nats, or `"auto"`.
+#' @param sweep `"stable"` doesn't depend on the order of the genes; `"sequential"`
 #'   reproduces the original.
-#' @param max.tests Refuse an order above 1 that needs more tests; 2e11 by default.
+#' @param max.tests Refuse an order above 1 that needs more tests.
 #' @return A matrix of every pair's last value. [networkEdges()] lists the pairs that remain.
 #' @examplesIf nzchar(Sys.getenv("PYMCP_EXAMPLES")) || interactive()
 #' networkEdges(cmiNetwork(simulateExpression(n.genes = 30)$expression), top = 5)
 #' @export
-cmiNetwork <- function(x, assay.type = NULL, order = NULL, threshold = NULL, sweep = NULL,
-                       regulators = NULL, max.tests = NULL, ...) {
+cmiNetwork <- function(x, assay.type = NULL, order = 1, threshold = "auto", sweep = "stable",
+                       regulators = NULL, max.tests = 2e11, ...) {
   arguments <- .arguments()
   .python("cmi_network", .withExpression(arguments))
 }

@@ -210,9 +210,14 @@
   )
 }
 
-# Gives the calling function's arguments, with those in its dots.
+# Gives the arguments that the calling function was given, with those in its dots. Python has the
+# same defaults, and refuses an argument that doesn't apply.
 .arguments <- function(frame = parent.frame()) {
-  names <- names(formals(sys.function(sys.parent())))
-  own <- lapply(stats::setNames(nm = setdiff(names, "...")), get, envir = frame)
-  c(own, if ("..." %in% names) eval(quote(list(...)), frame))
+  declared <- formals(sys.function(sys.parent()))
+  isWanted <- function(name) {
+    is.name(declared[[name]]) || !eval(call("missing", as.name(name)), frame)
+  }
+  given <- Filter(isWanted, setdiff(names(declared), "..."))
+  own <- lapply(stats::setNames(nm = given), get, envir = frame)
+  c(own, if ("..." %in% names(declared)) eval(quote(list(...)), frame))
 }

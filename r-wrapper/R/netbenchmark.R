@@ -3,8 +3,20 @@
   network <- inferNetwork(data,
     method = method, genes.in = "columns", normalize = "never", seed = 0, verbose = FALSE, ...
   )
-  attr(network, "pymcp") <- NULL
-  network
+  as.matrix(network)
+}
+
+# Gives the user's method's scores, or its error, described for Python.
+.runOwnMethod <- function(method, data) {
+  run <- function() {
+    result <- as.matrix(method(data))
+    result[is.na(result)] <- 0 # As NetBenchmark does.
+    if (is.null(dimnames(result)) && all(dim(result) == ncol(data))) {
+      dimnames(result) <- list(names(data), names(data))
+    }
+    .asNetwork(result, "float64")
+  }
+  tryCatch(run(), error = function(error) .tagged("failure", text = conditionMessage(error)))
 }
 
 #' Wrappers for NetBenchmark
@@ -63,11 +75,12 @@ consensus.wrap <- function(data, ...) {
 #' @inheritParams evaluateNetwork
 #' @param methods Names of pymcp's methods or of NetBenchmark wrappers. In a named list, also
 #'   lists of arguments for [inferNetwork()], and functions from a data frame of samples by genes
-#'   to a matrix of scores. By default `"consensus"`, `"mcp"` and `"clr"`.
-#' @param n.samples,local.noise,global.noise The size of a subsample (default 150), and noise as a
-#'   percentage of each gene's sd (20) and of the mean sd (0). Vectors are swept.
-#' @param noise.type `"normal"` (default) or `"lognormal"`.
-#' @param replicates Data sets for each setting; 5 by default.
+#'   to a matrix of scores. One that fails is named in a warning, and scores `NaN`.
+#' @param regulators Gene names, or a file of them. Every method is then judged on only these.
+#' @param n.samples,local.noise,global.noise The size of a subsample, and noise as a percentage of
+#'   each gene's sd and of the mean sd. Vectors are swept.
+#' @param noise.type `"normal"` or `"lognormal"`.
+#' @param replicates Data sets for each setting.
 #' @param ... The options of [readExpression()], and the resources of [inferNetwork()].
 #' @return A list of data frames: every run's `table`, its `summary`, and paired Wilcoxon `tests`.
 #'   `plotBenchmark` draws it, and returns it invisibly.
@@ -77,9 +90,10 @@ consensus.wrap <- function(data, ...) {
 #' result <- benchmarkMethods(data$expression, data$truth, methods, n.samples = 60)
 #' plotBenchmark(result)
 #' @export
-benchmarkMethods <- function(x, truth, methods = NULL, assay.type = NULL, n.samples = NULL,
-                             local.noise = NULL, global.noise = NULL, noise.type = NULL,
-                             replicates = NULL, top.percent = NULL, seed = NULL, ...) {
+benchmarkMethods <- function(x, truth, methods = c("consensus", "mcp", "clr"), assay.type = NULL,
+                             n.samples = 150, local.noise = 20, global.noise = 0,
+                             noise.type = "normal", replicates = 5, top.percent = 20, seed = NULL,
+                             regulators = NULL, ...) {
   arguments <- .arguments()
   arguments <- .withExpression(arguments)
   arguments$truth <- .asTruth(truth)

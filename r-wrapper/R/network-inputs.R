@@ -1,11 +1,5 @@
 # R's networks, described for Python.
 
-.details <- function(network) {
-  details <- attr(network, "pymcp")
-  # After a transposition or renaming, they no longer describe this matrix.
-  if (identical(details$dimnames, dimnames(network))) details
-}
-
 .asNetwork <- function(network, dtype = "float32") {
   if (.isPath(network)) {
     return(.path(network))
@@ -14,19 +8,25 @@
     return(.asTable(network))
   }
   details <- .details(network)
-  network <- as.matrix(.numericMatrix(network, "a network"))
+  network <- .numericMatrix(network, "a network")
   rows <- if (is.null(rownames(network))) .axisNames(network, 2) else rownames(network)
   columns <- if (is.null(colnames(network))) .axisNames(network, 1) else colnames(network)
   if (length(rows) != nrow(network) || length(columns) != ncol(network)) {
     .fail("a network that isn't square needs gene names on its rows and columns")
   }
+  isSparse <- methods::is(network, "sparseMatrix")
   described <- .tagged("network",
-    scores = .numbers(network, dtype), rows = .names(rows), columns = .names(columns)
+    scores = if (isSparse) .asValues(network) else .numbers(network, dtype),
+    rows = .names(rows), columns = .names(columns)
   )
   if (!is.null(details)) {
-    layers <- stats::setNames(details$layers, as.character(names(details$layers)))
-    described <- c(described, details[c("directed", "parameters")], list(layers = layers))
-    if (!is.null(details$curve)) described$curve <- .numbers(details$curve)
+    whole <- if (is.null(details$whole)) details$dimnames else details$whole
+    described$details <- list(
+      sources = .names(whole[[1]]), targets = .names(whole[[2]]), directed = details$directed,
+      parameters = details$parameters,
+      layers = stats::setNames(details$layers, as.character(names(details$layers))),
+      curve = if (!is.null(details$curve)) .numbers(details$curve)
+    )
   }
   described
 }

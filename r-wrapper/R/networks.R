@@ -9,6 +9,8 @@
 #' @param top.per.regulator Keep this many for each regulator.
 #' @param min.weight Keep scores of at least this.
 #' @param fdr Keep edges whose direct association has at most this false discovery rate.
+#' @param regulators,genes Keep only edges from, and to, these genes. In an undirected network,
+#'   `genes` alone keeps the edges among them.
 #' @return `networkEdges`: a data frame of `source`, `target`, `weight` (the score) and, as far as
 #'   the network has them, `direct`, `correlation`, `sign`, `fdr` and `stability`.
 #'   `differentialEdges`: a data frame. The others: a list.
@@ -18,7 +20,7 @@
 #' explainEdge(network, edges$source[1], edges$target[1])$path
 #' @export
 networkEdges <- function(network, top = NULL, top.per.regulator = NULL, min.weight = NULL,
-                         fdr = NULL) {
+                         fdr = NULL, regulators = NULL, genes = NULL) {
   arguments <- .arguments()
   .fromWeights("edges", arguments)
 }
@@ -50,15 +52,6 @@ networkParameters <- function(network) {
 .parameters <- function(details) {
   text <- gsub(": NaN", ": null", details$parameters, fixed = TRUE)
   .dotted(jsonlite::parse_json(text, simplifyVector = TRUE))
-}
-
-#' @method print pymcpDetails
-#' @export
-print.pymcpDetails <- function(x, ...) {
-  cat(
-    "<", .parameters(x)$method, " network; see networkEdges() and networkParameters()>\n", sep = ""
-  )
-  invisible(x)
 }
 
 #' Pass a network to other packages

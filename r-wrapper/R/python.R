@@ -125,12 +125,7 @@ installPymcp <- function(python = NULL, extras = "plot") {
       result = return(.decode(event$value, call)),
       call = {
         data <- as.data.frame(t(.decode(event$value, call)), optional = TRUE)
-        result <- as.matrix(sent$functions[[event$index]](data))
-        result[is.na(result)] <- 0 # As NetBenchmark does.
-        if (is.null(dimnames(result)) && all(dim(result) == ncol(data))) {
-          dimnames(result) <- list(names(data), names(data))
-        }
-        call$reply(.encode(.asNetwork(result, "float64"), call)$text)
+        call$reply(.encode(.runOwnMethod(sent$functions[[event$index]], data), call)$text)
       }
     )
   }

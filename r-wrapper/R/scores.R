@@ -1,7 +1,10 @@
 .fromWeights <- function(name, arguments) {
   arguments[[1]] <- .asNetwork(arguments[[1]])
   arguments$known <- .asTruth(arguments[["known"]])
-  if ("seed" %in% names(arguments)) arguments$seed <- .seed(arguments[["seed"]])
+  if (!is.null(arguments[["known"]])) arguments$seed <- .seed(arguments[["seed"]])
+  for (choice in intersect(c("regulators", "genes"), names(arguments))) {
+    arguments[[choice]] <- .geneNames(arguments[[choice]], NULL, choice, FALSE)
+  }
   .python(name, arguments)
 }
 
@@ -16,31 +19,31 @@
 #'
 #' @param mi,network A square matrix, one of regulators by genes with names, or the path of a file.
 #'   All but `stoufferScores` drop its signs.
-#' @param path.length 2 or more; 4 by default.
+#' @param path.length The steps of the indirect paths, from 2 to 1,000.
 #' @param coefficients For the direct weight and each path length; they sum to 1. Equal by default.
-#' @param stouffer Whether to apply `stoufferScores` to the ensemble; not by default.
-#' @param tolerance Keep weights that fall short by up to this share; 0 by default.
+#' @param stouffer Whether to apply `stoufferScores` to the ensemble.
+#' @param tolerance Keep weights that fall short by up to this share.
 #' @param ... The resources of [inferNetwork()].
 #' @return A named numeric matrix.
 #' @examplesIf nzchar(Sys.getenv("PYMCP_EXAMPLES")) || interactive()
 #' mi <- mutualInfo(simulateExpression(n.genes = 30)$expression)
 #' networkEdges(mcpScores(mi, path.length = 4), top = 5)
 #' @export
-mcpScores <- function(mi, path.length = NULL, ...) {
+mcpScores <- function(mi, path.length = 4, ...) {
   arguments <- .arguments()
   .fromWeights("mcp", arguments)
 }
 
 #' @rdname mcpScores
 #' @export
-pathCapacity <- function(mi, path.length = NULL, ...) {
+pathCapacity <- function(mi, path.length = 4, ...) {
   arguments <- .arguments()
   .fromWeights("path_capacity", arguments)
 }
 
 #' @rdname mcpScores
 #' @export
-ensembleScores <- function(mi, coefficients = NULL, stouffer = NULL, ...) {
+ensembleScores <- function(mi, coefficients = NULL, stouffer = FALSE, path.length = 4, ...) {
   arguments <- .arguments()
   .fromWeights("ensemble", arguments)
 }
@@ -59,8 +62,9 @@ clrScores <- function(mi, ...) {
 
 #' @rdname mcpScores
 #' @export
-dpiScores <- function(mi, tolerance = NULL, ...) {
-  .fromWeights("dpi", list(mi = mi, tolerance = tolerance, ...))
+dpiScores <- function(mi, tolerance = 0, ...) {
+  arguments <- .arguments()
+  .fromWeights("dpi", arguments)
 }
 
 #' @rdname mcpScores
@@ -78,9 +82,9 @@ mrnetScores <- function(mi, ...) {
 #' @inheritParams inferNetwork
 #' @param mi A matrix of weights, as for [mcpScores()].
 #' @param known Known edges, in any form that [evaluateNetwork()] takes as truth.
-#' @param path.length,step The longest path and the grid's step; 4 and 0.1 by default.
+#' @param path.length,step The longest path and the grid's step.
 #' @param pairs Which pairs are negatives; see [evaluateNetwork()].
-#' @param folds For the cross-validation; 5 by default.
+#' @param folds The folds of the cross-validation.
 #' @return `fitEnsemble`: a list of `coefficients`, `network`, every point of the `grid`,
 #'   `training.auprc`, and `cv.auprc`, which is the figure to report. `mcpFamily`: a list of
 #'   matrices.
@@ -88,8 +92,8 @@ mrnetScores <- function(mi, ...) {
 #' data <- simulateExpression(n.genes = 50, n.samples = 200)
 #' fitEnsemble(mutualInfo(data$expression), data$truth)$cv.auprc
 #' @export
-fitEnsemble <- function(mi, known, stouffer = NULL, path.length = NULL, step = NULL, pairs = NULL,
-                        folds = NULL, seed = NULL, ...) {
+fitEnsemble <- function(mi, known, stouffer = FALSE, path.length = 4, step = 0.1, pairs = "auto",
+                        folds = 5, seed = NULL, ...) {
   arguments <- .arguments()
   fit <- .dotted(.fromWeights("fit_ensemble", arguments))
   fit$grid <- .dotted(fit$grid)
@@ -98,8 +102,8 @@ fitEnsemble <- function(mi, known, stouffer = NULL, path.length = NULL, step = N
 
 #' @rdname fitEnsemble
 #' @export
-mcpFamily <- function(mi, known = NULL, coefficients = NULL, path.length = NULL, step = NULL,
-                      pairs = NULL, folds = NULL, seed = NULL, ...) {
+mcpFamily <- function(mi, known = NULL, coefficients = NULL, path.length = 4, step = 0.1,
+                      pairs = "auto", folds = 5, seed = NULL, ...) {
   arguments <- .arguments()
   .fromWeights("mcp_family", arguments)
 }

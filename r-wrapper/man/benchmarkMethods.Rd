@@ -8,15 +8,16 @@
 benchmarkMethods(
   x,
   truth,
-  methods = NULL,
+  methods = c("consensus", "mcp", "clr"),
   assay.type = NULL,
-  n.samples = NULL,
-  local.noise = NULL,
-  global.noise = NULL,
-  noise.type = NULL,
-  replicates = NULL,
-  top.percent = NULL,
+  n.samples = 150,
+  local.noise = 20,
+  global.noise = 0,
+  noise.type = "normal",
+  replicates = 5,
+  top.percent = 20,
   seed = NULL,
+  regulators = NULL,
   ...
 )
 
@@ -31,20 +32,22 @@ with regulators in rows, or the path of either.}
 
 \item{methods}{Names of pymcp's methods or of NetBenchmark wrappers. In a named list, also
 lists of arguments for \code{\link[=inferNetwork]{inferNetwork()}}, and functions from a data frame of samples by genes
-to a matrix of scores. By default \code{"consensus"}, \code{"mcp"} and \code{"clr"}.}
+to a matrix of scores. One that fails is named in a warning, and scores \code{NaN}.}
 
 \item{assay.type}{The assay to use; by default \code{"logcounts"} if there is one, else the first.}
 
-\item{n.samples, local.noise, global.noise}{The size of a subsample (default 150), and noise as a
-percentage of each gene's sd (20) and of the mean sd (0). Vectors are swept.}
+\item{n.samples, local.noise, global.noise}{The size of a subsample, and noise as a percentage of
+each gene's sd and of the mean sd. Vectors are swept.}
 
-\item{noise.type}{\code{"normal"} (default) or \code{"lognormal"}.}
+\item{noise.type}{\code{"normal"} or \code{"lognormal"}.}
 
-\item{replicates}{Data sets for each setting; 5 by default.}
+\item{replicates}{Data sets for each setting.}
 
-\item{top.percent}{The percentage of pairs to score; 20 by default.}
+\item{top.percent}{The percentage of pairs to score.}
 
 \item{seed}{By default drawn from R's generator, so that \code{\link[=set.seed]{set.seed()}} governs it.}
+
+\item{regulators}{Gene names, or a file of them. Every method is then judged on only these.}
 
 \item{...}{The options of \code{\link[=readExpression]{readExpression()}}, and the resources of \code{\link[=inferNetwork]{inferNetwork()}}.}
 

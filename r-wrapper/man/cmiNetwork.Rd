@@ -7,11 +7,11 @@
 cmiNetwork(
   x,
   assay.type = NULL,
-  order = NULL,
-  threshold = NULL,
-  sweep = NULL,
+  order = 1,
+  threshold = "auto",
+  sweep = "stable",
   regulators = NULL,
-  max.tests = NULL,
+  max.tests = 2e+11,
   ...
 )
 }
@@ -21,16 +21,16 @@ cmiNetwork(
 
 \item{assay.type}{The assay to use; by default \code{"logcounts"} if there is one, else the first.}
 
-\item{order}{The most genes to condition on; 1 by default.}
+\item{order}{The most genes to condition on.}
 
-\item{threshold}{In nats, or \code{"auto"} (default).}
+\item{threshold}{In nats, or \code{"auto"}.}
 
-\item{sweep}{\code{"stable"} (default) doesn't depend on the order of the genes; \code{"sequential"}
+\item{sweep}{\code{"stable"} doesn't depend on the order of the genes; \code{"sequential"}
 reproduces the original.}
 
 \item{regulators}{Gene names, or a file of them. The network is then regulators by genes.}
 
-\item{max.tests}{Refuse an order above 1 that needs more tests; 2e11 by default.}
+\item{max.tests}{Refuse an order above 1 that needs more tests.}
 
 \item{...}{The options of \code{\link[=readExpression]{readExpression()}}, and the resources of \code{\link[=inferNetwork]{inferNetwork()}}.}
 }

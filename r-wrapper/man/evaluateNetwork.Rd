@@ -9,7 +9,7 @@ evaluateNetwork(
   network,
   truth,
   directed = NULL,
-  pairs = NULL,
+  pairs = "auto",
   regulators = NULL,
   exclude = NULL,
   top = NULL,
@@ -17,7 +17,7 @@ evaluateNetwork(
   fdr = NULL
 )
 
-netbenchmarkScores(network, truth, top.percent = NULL)
+netbenchmarkScores(network, truth, top.percent = 20)
 }
 \arguments{
 \item{network}{A matrix of scores, a data frame of edges, or the path of either.}
@@ -28,7 +28,7 @@ with regulators in rows, or the path of either.}
 \item{directed}{Score ordered pairs. By default a symmetric network is scored on unordered ones.}
 
 \item{pairs}{\code{"listed"}, \code{"all"}, or \code{"regulators"} (those with a true edge, by the targets of
-one). By default the first if the truth lists negatives, else the second for a square network
+one). \code{"auto"} is the first if the truth lists negatives, else the second for a square network
 and the third for any other.}
 
 \item{regulators}{Score only these rows.}
@@ -37,7 +37,7 @@ and the third for any other.}
 
 \item{top, min.weight, fdr}{Select the edges for \code{tpr}, \code{fpr}, \code{ppv} and \code{accuracy}.}
 
-\item{top.percent}{The percentage of pairs to score; 20 by default.}
+\item{top.percent}{The percentage of pairs to score.}
 }
 \value{
 \code{evaluateNetwork}: a list with \code{auprc}, \code{auroc}, \code{early.precision}, the random

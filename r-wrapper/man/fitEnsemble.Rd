@@ -8,11 +8,11 @@
 fitEnsemble(
   mi,
   known,
-  stouffer = NULL,
-  path.length = NULL,
-  step = NULL,
-  pairs = NULL,
-  folds = NULL,
+  stouffer = FALSE,
+  path.length = 4,
+  step = 0.1,
+  pairs = "auto",
+  folds = 5,
   seed = NULL,
   ...
 )
@@ -21,10 +21,10 @@ mcpFamily(
   mi,
   known = NULL,
   coefficients = NULL,
-  path.length = NULL,
-  step = NULL,
-  pairs = NULL,
-  folds = NULL,
+  path.length = 4,
+  step = 0.1,
+  pairs = "auto",
+  folds = 5,
   seed = NULL,
   ...
 )
@@ -34,13 +34,13 @@ mcpFamily(
 
 \item{known}{Known edges, in any form that \code{\link[=evaluateNetwork]{evaluateNetwork()}} takes as truth.}
 
-\item{stouffer}{Whether to apply \code{stoufferScores} to the ensemble; not by default.}
+\item{stouffer}{Whether to apply \code{stoufferScores} to the ensemble.}
 
-\item{path.length, step}{The longest path and the grid's step; 4 and 0.1 by default.}
+\item{path.length, step}{The longest path and the grid's step.}
 
 \item{pairs}{Which pairs are negatives; see \code{\link[=evaluateNetwork]{evaluateNetwork()}}.}
 
-\item{folds}{For the cross-validation; 5 by default.}
+\item{folds}{The folds of the cross-validation.}
 
 \item{seed}{By default drawn from R's generator, so that \code{\link[=set.seed]{set.seed()}} governs it.}
 

@@ -10,35 +10,38 @@
 inferNetwork(
   x,
   assay.type = NULL,
-  method = NULL,
+  method = "consensus",
   regulators = NULL,
   subset.row = NULL,
-  normalize = NULL,
+  normalize = "auto",
   min.detected = NULL,
-  estimator = NULL,
-  bins = NULL,
-  spline.order = NULL,
-  path.length = NULL,
+  estimator = "adaptive",
+  bins = 10,
+  spline.order = 3,
+  path.length = 4,
   coefficients = NULL,
-  stouffer = NULL,
+  stouffer = FALSE,
   known = NULL,
-  pairs = NULL,
-  folds = NULL,
-  step = NULL,
-  order = NULL,
-  threshold = NULL,
-  sweep = NULL,
-  max.tests = NULL,
-  tolerance = NULL,
+  pairs = "auto",
+  folds = 5,
+  step = 0.1,
+  order = 1,
+  threshold = "auto",
+  sweep = "stable",
+  max.tests = 2e+11,
+  tolerance = 0,
   fdr = NULL,
   stability = NULL,
   stability.top = NULL,
   seed = NULL,
   checkpoint = NULL,
+  top = NULL,
+  top.per.regulator = NULL,
+  min.weight = NULL,
   ...
 )
 
-inferEdges(x, ..., top = NULL, top.per.regulator = NULL, min.weight = NULL)
+inferEdges(x, ...)
 
 inferByGroup(x, groupby, ...)
 
@@ -50,14 +53,14 @@ dryRun(x, ...)
 
 \item{assay.type}{The assay to use; by default \code{"logcounts"} if there is one, else the first.}
 
-\item{method}{\code{"consensus"} (default), \code{"mcp"}, \code{"ensemble"}, \code{"cmi"}, \code{"mi"}, \code{"clr"},
+\item{method}{\code{"consensus"}, \code{"mcp"}, \code{"ensemble"}, \code{"cmi"}, \code{"mi"}, \code{"clr"},
 \code{"aracne"} or \code{"mrnet"}.}
 
 \item{regulators}{Gene names, or a file of them. The network is then regulators by genes.}
 
 \item{subset.row}{The genes to keep, once counts have been normalised over all genes.}
 
-\item{normalize}{\code{"auto"} (default) scales counts for depth and takes \code{log1p}; \code{"always"} or
+\item{normalize}{\code{"auto"} scales counts for depth and takes \code{log1p}; \code{"always"} or
 \code{"never"} skips the guess.}
 
 \item{min.detected}{Genes that are non-zero in fewer samples score 0. Default: 10, or a tenth of
@@ -82,22 +85,19 @@ share of runs that had it among the \code{stability.top} best (default: twice th
 
 \item{checkpoint}{A folder for finished work. The same call resumes from it.}
 
+\item{top, top.per.regulator, min.weight}{Keep only the edges that \code{\link[=networkEdges]{networkEdges()}} would list.
+The matrix is then sparse.}
+
 \item{...}{For \code{inferNetwork}, the options of \code{\link[=readExpression]{readExpression()}}, and the resources: \code{threads},
 \code{memory} (such as \code{"16G"}), \code{device} (\code{"cpu"} or \code{"cuda"}) and \code{verbose}. For the others, the
 arguments of \code{inferNetwork}.}
-
-\item{top}{Keep this many edges.}
-
-\item{top.per.regulator}{Keep this many for each regulator.}
-
-\item{min.weight}{Keep scores of at least this.}
 
 \item{groupby}{A label for each sample, matched by name if it has names; or the name of a
 column of the samples' annotation.}
 }
 \value{
-\code{inferNetwork}: a named numeric matrix of regulators by targets. Its attribute \code{pymcp}
-holds what \code{\link[=networkEdges]{networkEdges()}} needs. \code{inferEdges}: a data frame. \code{inferByGroup}: a named list of
+\code{inferNetwork}: a \link{pymcpNetwork}, which is a named numeric matrix of regulators by
+targets. \code{inferEdges}: a data frame. \code{inferByGroup}: a named list of
 matrices. \code{dryRun}: a list of \code{memory} and \code{disk} in bytes, and \code{seconds}.
 }
 \description{
@@ -106,7 +106,7 @@ the matrix into R. \code{inferByGroup} infers one network for each cell type or 
 only checks the input and estimates the cost.
 }
 \details{
-An argument left \code{NULL} takes the default of the Python core, which is stated here.
+Naming an argument that the method doesn't use is an error.
 }
 \examples{
 \dontshow{if (nzchar(Sys.getenv("PYMCP_EXAMPLES")) || interactive()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -10,17 +10,17 @@
 \alias{mrnetScores}
 \title{Scores from a matrix of weights}
 \usage{
-mcpScores(mi, path.length = NULL, ...)
+mcpScores(mi, path.length = 4, ...)
 
-pathCapacity(mi, path.length = NULL, ...)
+pathCapacity(mi, path.length = 4, ...)
 
-ensembleScores(mi, coefficients = NULL, stouffer = NULL, ...)
+ensembleScores(mi, coefficients = NULL, stouffer = FALSE, path.length = 4, ...)
 
 stoufferScores(network, ...)
 
 clrScores(mi, ...)
 
-dpiScores(mi, tolerance = NULL, ...)
+dpiScores(mi, tolerance = 0, ...)
 
 mrnetScores(mi, ...)
 }
@@ -28,15 +28,15 @@ mrnetScores(mi, ...)
 \item{mi, network}{A square matrix, one of regulators by genes with names, or the path of a file.
 All but \code{stoufferScores} drop its signs.}
 
-\item{path.length}{2 or more; 4 by default.}
+\item{path.length}{The steps of the indirect paths, from 2 to 1,000.}
 
 \item{...}{The resources of \code{\link[=inferNetwork]{inferNetwork()}}.}
 
 \item{coefficients}{For the direct weight and each path length; they sum to 1. Equal by default.}
 
-\item{stouffer}{Whether to apply \code{stoufferScores} to the ensemble; not by default.}
+\item{stouffer}{Whether to apply \code{stoufferScores} to the ensemble.}
 
-\item{tolerance}{Keep weights that fall short by up to this share; 0 by default.}
+\item{tolerance}{Keep weights that fall short by up to this share.}
 }
 \value{
 A named numeric matrix.

@@ -7,10 +7,10 @@
 mutualInfo(
   x,
   assay.type = NULL,
-  estimator = NULL,
+  estimator = "adaptive",
   regulators = NULL,
-  bins = NULL,
-  spline.order = NULL,
+  bins = 10,
+  spline.order = 3,
   ...
 )
 }
@@ -20,12 +20,12 @@ mutualInfo(
 
 \item{assay.type}{The assay to use; by default \code{"logcounts"} if there is one, else the first.}
 
-\item{estimator}{\code{"adaptive"} (default) or \code{"bspline"}, in bits; \code{"pearson"} or \code{"spearman"},
+\item{estimator}{\code{"adaptive"} or \code{"bspline"}, in bits; \code{"pearson"} or \code{"spearman"},
 as Gaussian mutual information in nats.}
 
 \item{regulators}{Gene names, or a file of them. The network is then regulators by genes.}
 
-\item{bins, spline.order}{For B-splines; 10 and 3 by default.}
+\item{bins, spline.order}{For B-splines.}
 
 \item{...}{The options of \code{\link[=readExpression]{readExpression()}}, and the resources of \code{\link[=inferNetwork]{inferNetwork()}}.}
 }

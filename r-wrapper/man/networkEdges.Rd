@@ -12,7 +12,9 @@ networkEdges(
   top = NULL,
   top.per.regulator = NULL,
   min.weight = NULL,
-  fdr = NULL
+  fdr = NULL,
+  regulators = NULL,
+  genes = NULL
 )
 
 explainEdge(network, source, target, path.length = NULL)
@@ -31,6 +33,9 @@ networkParameters(network)
 \item{min.weight}{Keep scores of at least this.}
 
 \item{fdr}{Keep edges whose direct association has at most this false discovery rate.}
+
+\item{regulators, genes}{Keep only edges from, and to, these genes. In an undirected network,
+\code{genes} alone keeps the edges among them.}
 
 \item{source, target}{Two genes.}
 

@@ -12,8 +12,8 @@ readExpression(
   path,
   genes.in = NULL,
   layer = NULL,
-  use.raw = NULL,
-  missing = NULL,
+  use.raw = FALSE,
+  missing = "error",
   decimal = NULL,
   gene.names = NULL,
   samples = NULL,
@@ -28,7 +28,7 @@ readTruth(truth, minus.one = NULL)
 
 writeNetwork(network, path, format = NULL, ...)
 
-writeReport(network, path, truth = NULL, top = NULL)
+writeReport(network, path, truth = NULL, top = 1000)
 }
 \arguments{
 \item{path}{A file.}
@@ -39,7 +39,7 @@ writeReport(network, path, truth = NULL, top = NULL)
 
 \item{use.raw}{Read an \code{.h5ad}'s \code{raw}.}
 
-\item{missing}{\code{"error"} (default), \code{"drop_genes"}, \code{"drop_samples"} or \code{"impute"}.}
+\item{missing}{\code{"error"}, \code{"drop_genes"}, \code{"drop_samples"} or \code{"impute"}.}
 
 \item{decimal}{\code{"."} or \code{","}, for text whose decimal mark is ambiguous.}
 
@@ -66,11 +66,12 @@ decides.}
 
 \item{...}{The choice of edges, as in \code{\link[=networkEdges]{networkEdges()}}.}
 
-\item{top}{The edges to list; 1000 by default.}
+\item{top}{The edges to list.}
 }
 \value{
 \code{readExpression}: a matrix of genes by samples, sparse if the file is. \code{readNetwork}: a
-matrix. \code{readTruth}: a data frame. The writers: \code{path}, invisibly.
+matrix, sparse if the file lists edges. \code{readTruth}: a data frame. The writers: \code{path},
+invisibly.
 }
 \description{
 \code{readExpression} reads h5ad, h5mu, zarr, 10x, Matrix Market, loom, HDF5, GCT, GEO, \code{.exp}, Excel

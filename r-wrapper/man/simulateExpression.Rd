@@ -5,24 +5,24 @@
 \title{Simulate expression with its true network}
 \usage{
 simulateExpression(
-  n.genes = NULL,
+  n.genes = 100,
   n.samples = NULL,
   topology = NULL,
-  perturbation = NULL,
-  noise = NULL,
+  perturbation = "multifactorial",
+  noise = 0.1,
   seed = NULL
 )
 }
 \arguments{
-\item{n.genes}{The size of the random scale-free network; 100 by default.}
+\item{n.genes}{The size of the random scale-free network.}
 
 \item{n.samples}{By default one more than there are genes.}
 
 \item{topology}{Edges to use instead, in any form that \code{\link[=evaluateNetwork]{evaluateNetwork()}} takes as truth.}
 
-\item{perturbation}{\code{"multifactorial"} (default) or \code{"knockout"}.}
+\item{perturbation}{\code{"multifactorial"} or \code{"knockout"}.}
 
-\item{noise}{The sd of the log-normal measurement error; 0.1 by default.}
+\item{noise}{The sd of the log-normal measurement error.}
 
 \item{seed}{By default drawn from R's generator, so that \code{\link[=set.seed]{set.seed()}} governs it.}
 }

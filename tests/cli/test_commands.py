@@ -7,17 +7,10 @@ import pandas as pd
 import pytest
 
 import pymcp
-from pymcp.cli.parser import COMMANDS
-from pymcp.workflows.infer import InferOptions
 
 
 def scores(path):
     return pymcp.read_network(path).scores
-
-
-def test_infer_offers_every_option_of_the_function():
-    offered = " ".join(COMMANDS["infer"].groups.values()).split()
-    assert set(InferOptions.__annotations__) - set(offered) == {"comm", "runner", "verbose"}
 
 
 def test_infer(cli, data, simulation):
@@ -81,6 +74,9 @@ def test_inspecting_a_network(cli, data, simulation):
     assert (printed["pairs"], printed["n_selected"]) == ("all", "9")
     assert pd.read_csv("c.tsv", sep="\t").iloc[-1][["recall", "fpr"]].tolist() == [1, 1]
     assert "Bottleneck" in cli("explain a.h5 G1 G2").out
+    assert (
+        len(cli("edges a.h5 --regulators regulators.txt --top-per-regulator 1").out.split("\n")) < 7
+    )
     cli("edges a.h5 -o b.txt --format dream --top 3")
     assert len(Path("b.txt").read_text().splitlines()) == 6
     cli("report a.h5 -o a.html --truth truth.tsv")
@@ -133,7 +129,7 @@ def test_papers(cli):
 
 
 def test_dry_run_states_the_cost_and_stops(cli):
-    assert "of memory, about" in cli("infer data.tsv -o a.h5 --dry-run").err
+    assert "of memory, about" in cli("infer data.tsv -o a.h5 --dry-run --quiet").out
     assert not Path("a.h5").exists()
 
 

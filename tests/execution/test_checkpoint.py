@@ -9,7 +9,7 @@ import pytest
 
 import pymcp
 from pymcp.execution import checkpoint
-from pymcp.options import CHOICES
+from pymcp.methods import METHODS
 
 # Runs the command, and kills itself at the given audit event: any opening, renaming or removal.
 KILLED = """
@@ -28,7 +28,7 @@ print(len(events))
 """
 
 
-@pytest.mark.parametrize("method", CHOICES["method"])
+@pytest.mark.parametrize("method", list(METHODS))
 def test_finished_work_is_reused_and_damaged_work_redone(
     data, simulation, method, tmp_path, caplog
 ):

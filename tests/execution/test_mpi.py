@@ -17,11 +17,11 @@ EVERY_METHOD = """
 import numpy as np, pymcp, sys
 from mpi4py import MPI
 from pymcp.execution.processes import MpiProcesses
-from pymcp.options import CHOICES
+from pymcp.methods import METHODS
 group = MpiProcesses(MPI.COMM_WORLD)
 assert group.n_nodes == int(sys.argv[1]), group.n_nodes
-jobs = [{"method": method} for method in CHOICES["method"]]
-jobs += [{"method": "cmi", "order": 2, "sweep": sweep} for sweep in CHOICES["sweep"]]
+jobs = [{"method": method} for method in METHODS]
+jobs += [{"method": "cmi", "order": 2, "sweep": sweep} for sweep in ("stable", "sequential")]
 jobs += [{"stability": 2}, {"method": "clr", "estimator": "spearman"}]
 for n_genes in (20, 100):  # The smaller has fewer tiles than ranks.
     data = pymcp.simulate(n_genes, 40)
@@ -125,8 +125,9 @@ def test_other_ranks_stop_in_the_middle_of_a_stage():
     code = """
 import time
 from mpi4py import MPI
+from pymcp import Resources
 from pymcp.execution.runner import running
-with running({"comm": MPI.COMM_WORLD, "threads": 1}) as runner:
+with running(Resources(comm=MPI.COMM_WORLD, threads=1)) as runner:
     runner.collect("Endless", [0.01, -1] * 100_000, time.sleep)
 """
     assert "rank 1: ValueError" in mpiexec(2, "-c", code).stderr

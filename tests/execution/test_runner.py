@@ -15,7 +15,7 @@ from pymcp import machine
 from pymcp.data.bands import is_on_disk
 from pymcp.execution import progress, storage
 from pymcp.execution.runner import running
-from pymcp.options import CHOICES
+from pymcp.methods import METHODS
 
 
 def default_scores(data):
@@ -46,7 +46,7 @@ def test_ctrl_c_does_not_wait_for_the_tile_and_starts_no_other(request):
         may_end.wait(60)
         started.append("ended")
 
-    with running({"threads": 1}) as runner, pytest.raises(KeyboardInterrupt):
+    with running(pymcp.Resources(threads=1)) as runner, pytest.raises(KeyboardInterrupt):
         runner.update("Test", range(9), tile)
     assert len(started) == 1
     may_end.set()
@@ -64,13 +64,13 @@ def test_progress(is_terminal, monkeypatch, caplog):
     monkeypatch.delitem(__import__("sys").modules, "ipykernel", raising=False)
     monkeypatch.setattr(progress, "BAR_AFTER", 0)
     monkeypatch.setattr(progress, "LINE_EVERY", 0)
-    with running({"threads": 1}) as runner:
+    with running(pymcp.Resources(threads=1)) as runner:
         runner.update("Waiting", [0.12] * 3, time.sleep)
     assert ("\rWaiting" in screen.getvalue()) == is_terminal
     assert ("%, about 1 s left" in caplog.text) != is_terminal
 
 
-@pytest.mark.parametrize("method", CHOICES["method"])
+@pytest.mark.parametrize("method", list(METHODS))
 @pytest.mark.parametrize("regulators", [None, range(0, 600, 7)])
 def test_working_from_disk_gives_the_same_answer(method, regulators, monkeypatch, tmp_path):
     values = pymcp.simulate(600, 30).expression.to_numpy()
@@ -81,7 +81,7 @@ def test_working_from_disk_gives_the_same_answer(method, regulators, monkeypatch
         return plan(self, working, matrices)
 
     monkeypatch.setattr(storage.Storage, "plan", leave_no_room)
-    monkeypatch.setattr("pymcp.scores.cmi_orders.BYTES_BETWEEN_RELEASES", 50_000)
+    monkeypatch.setattr(storage, "_BYTES_BETWEEN_RELEASES", 50_000)
     found = pymcp.infer(values, method=method, regulators=regulators)
     assert is_on_disk(found.scores)
     np.testing.assert_array_equal(found.scores, expected.scores)
@@ -123,7 +123,7 @@ def test_container_limits(membership, files, tmp_path, monkeypatch):
     monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
     monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "membership")
     assert machine.memory_limit() == 5000
-    with running({}) as runner:
+    with running(pymcp.Resources()) as runner:
         assert runner.threads == 1
 
 

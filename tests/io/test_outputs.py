@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import pymcp
-from pymcp.data.network import LAYERS
-from pymcp.io import write
+from pymcp.data.layers import LAYERS
+from pymcp.networks import writing
 
 ODD = ["nan", "NA", "007", "1e3", "Su(H)", "α-Tub84B", "=1+1", "<b>&'\"", "{=A1}", "a b,c"]
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -36,12 +36,31 @@ def test_a_network_file_holds_everything(data, options, tmp_path):
     pd.testing.assert_frame_equal(pymcp.read_network(tmp_path / "top.h5").edges(), network.edges(7))
 
 
-@pytest.mark.parametrize("name", ["whole", "top"])
-def test_files_of_format_1_open(name):
-    network = pymcp.read_network(FIXTURES / f"format-1-{name}.h5")
+@pytest.mark.parametrize("name", ["1-whole", "1-top", "2-whole", "2-top"])
+def test_files_of_every_format_open(name):
+    network = pymcp.read_network(FIXTURES / f"format-{name}.h5")
     expected = pd.read_csv(FIXTURES / "format-1-edges.tsv", sep="\t")
     pd.testing.assert_frame_equal(network.edges(5), expected, check_dtype=False)
     assert network.parameters["method"] == "consensus"
+
+
+@pytest.mark.parametrize("selection", [{}, {"top": 20}])
+def test_damage_is_noticed_or_harmless(network, selection, tmp_path):
+    path, rng = tmp_path / "a.h5", np.random.default_rng(0)
+    network.write(path, **selection)
+    whole, expected, n_noticed = path.read_bytes(), pymcp.read_network(path), 0
+    for trial in range(150):
+        damaged, place = bytearray(whole), rng.integers(len(whole) - 8)
+        damaged[place : place + 8] = rng.bytes(8) if trial % 2 else bytes(8)
+        path.write_bytes(damaged)
+        try:
+            found = pymcp.read_network(path)
+        except pymcp.InputError:
+            n_noticed += 1
+        else:
+            assert found.edges().equals(expected.edges())
+            assert (found.parameters, found.directed) == (expected.parameters, expected.directed)
+    assert n_noticed > 30
 
 
 def test_a_newer_format_is_refused(network, tmp_path):
@@ -116,12 +135,12 @@ def test_handoffs(data, tool, name, header, separator, tmp_path):
 
 
 def test_a_failed_write_leaves_the_earlier_file(network, tmp_path, monkeypatch):
-    def fill_the_disk(network, path, pairs):
+    def fill_the_disk(contents, path):
         path.write_text("half")
         raise OSError(28, "")
 
     (tmp_path / "a.h5").write_text("earlier")
-    monkeypatch.setattr(write, "write_network_h5", fill_the_disk)
+    monkeypatch.setattr(writing, "write_network_h5", fill_the_disk)
     with pytest.raises(pymcp.InputError, match=r"a\.h5: No space left"):
         network.write(tmp_path / "a.h5")
     assert os.listdir(tmp_path) == ["a.h5"]

@@ -137,7 +137,7 @@ def test_storage_threads_and_order_do_not_matter(estimator):
 )
 def test_partial_correlations(n_samples, n_genes, sources):
     values = pymcp.simulate(n_genes, n_samples).expression.to_numpy(float)
-    with running({}) as runner:
+    with running(pymcp.Resources()) as runner:
         found, _ = partial_correlations(
             pymcp.read_expression(values), np.array(sources or range(n_genes)), 2.0, runner
         )

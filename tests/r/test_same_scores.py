@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import pymcp
-from pymcp.options import CHOICES
+from pymcp.methods import METHODS
 
 pytestmark = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 
@@ -36,13 +36,13 @@ def test_every_method(data, tmp_path):
     for name, values in cases.items():
         values.T.to_csv(tmp_path / f"{name}.in", sep="\t")
     variables = {"RETICULATE_PYTHON": sys.executable} | os.environ | {"R_LIBS": str(package)}
-    command = ["Rscript", "-", *CHOICES["method"]]
+    command = ["Rscript", "-", *list(METHODS)]
     run = subprocess.run(
         command, input=IN_R, cwd=tmp_path, env=variables, capture_output=True, text=True
     )
     assert run.returncode == 0, run.stderr
     for name, values in cases.items():
-        for method in CHOICES["method"]:
+        for method in METHODS:
             expected = pymcp.infer(
                 values, method=method, regulators=["G5"] if name == "one" else None
             )

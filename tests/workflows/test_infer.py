@@ -9,9 +9,9 @@ import scanpy
 from scipy import sparse
 
 import pymcp
-from pymcp.options import CHOICES
+from pymcp.methods import METHODS
 
-every_method = pytest.mark.parametrize("method", CHOICES["method"])
+every_method = pytest.mark.parametrize("method", list(METHODS))
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_storage_threads_and_order_do_not_matter(data, method):
 
 @pytest.mark.parametrize(
     "options",
-    [*({"method": m} for m in CHOICES["method"]), {"method": "ensemble", "stouffer": True}],
+    [*({"method": m} for m in METHODS), {"method": "ensemble", "stouffer": True}],
 )
 @pytest.mark.parametrize("regulators", [None, ["G1", "G2", "G3"]])
 def test_constant_and_barely_detected_genes_keep_their_place_and_score_0(
@@ -150,7 +150,7 @@ def test_regulators_are_matched_where_that_is_unambiguous(data, caplog):
         ({"method": "genie3"}, "`method` must be one of"),
         ({"path_length": 3}, 'does not apply to `method="consensus"`, only to mcp, ensemble'),
         ({"method": "mcp", "path_length": 1.5}, "whole number"),
-        ({"method": "mcp", "bins": 5}, "only to `estimator"),
+        ({"method": "mcp", "bins": 5}, "only with `estimator"),
         ({"method": "ensemble", "coefficients": (0.5, 0.6)}, "sum to 1"),
         ({"method": "ensemble", "known": [("G1", "G2")], "path_length": 20}, "this grid has"),
         ({"threads": 0}, "`threads`"),
@@ -159,9 +159,14 @@ def test_regulators_are_matched_where_that_is_unambiguous(data, caplog):
     ],
 )
 def test_bad_options_stop_before_the_work(data, options, message, monkeypatch):
-    monkeypatch.delattr(pymcp.Resources.__module__ + ".Runner.fill")
+    monkeypatch.delattr("pymcp.execution.runner.Runner.fill")
     with pytest.raises(pymcp.InputError, match=message):
         pymcp.infer(data, **options)
+
+
+def test_genes_that_are_not_in_the_data_are_named(data, caplog):
+    assert pymcp.infer(data, genes=["G1", "G2", "G99"]).shape == (2, 2)
+    assert "1 of the 3 `genes` are absent: 'G99'" in caplog.text
 
 
 def test_a_job_too_large_says_how_much_it_needs():

@@ -6,8 +6,9 @@ import pytest
 
 import pymcp
 from pymcp.execution.runner import running
+from pymcp.learning.consensus_fit import fit_mixture
+from pymcp.methods.consensus import WEIGHTS
 from pymcp.scores.consensus import Recipe, consensus_parts
-from pymcp.workflows.consensus_fit import fit_mixture
 
 
 def count_noise_in_top_edges(real):
@@ -93,10 +94,12 @@ def test_stability_separates_planted_pairs_from_chance():
 
 def test_the_consensus_learns_from_edges_that_help_and_only_those():
     data = pymcp.simulate(150, 150).expression
-    with running({}) as runner:
-        parts = consensus_parts(pymcp.read_expression(data), np.arange(150), Recipe(), runner)
+    with running(pymcp.Resources()) as runner:
+        parts = consensus_parts(
+            pymcp.read_expression(data), np.arange(150), Recipe(WEIGHTS), runner
+        )
     favouring_partial = parts.mi.rescored(parts.partial).edges(200).iloc[:, :2]
-    mixture, figures = fit_mixture(parts, pymcp.read_truth(favouring_partial))
+    mixture, figures = fit_mixture(parts, pymcp.read_truth(favouring_partial), "auto", 5, 0)
     assert (mixture.mcp, figures["learned"]) == (0, True)
     assert figures["cv_auprc"] > figures["default_cv_auprc"]
     assert pymcp.infer(data, known=favouring_partial).parameters["mixture"] == mixture._asdict()
@@ -127,7 +130,7 @@ def test_a_fit_reports_training_and_held_out_figures(data, simulation):
 
 def test_cross_validation_equals_refitting_without_each_fold(data, simulation):
     from pymcp.evaluation.pairs import label_pairs
-    from pymcp.workflows.grid_search import assign_folds
+    from pymcp.learning.grid_search import assign_folds
 
     mi = pymcp.mutual_info(data)
     labels = label_pairs(mi, pymcp.read_truth(simulation.truth)).matrix
@@ -188,3 +191,27 @@ def test_the_protocol(data, simulation):
         .table["aupr"]
         .equals(result.table["aupr"])
     )
+
+
+def test_regulators_restrict_every_method_of_a_benchmark(data, simulation):
+    methods = {
+        "own": lambda frame: frame.corr().abs(),
+        "ours": {"method": "mi", "estimator": "pearson"},
+    }
+    everything, restricted = (
+        pymcp.benchmark(data, simulation.truth, methods, n_samples=40, regulators=regulators)
+        .summary()
+        .set_index("method")["aupr"]
+        for regulators in (None, simulation.regulators)
+    )
+    assert restricted["own"] == pytest.approx(restricted["ours"])
+    assert (restricted > everything).all()
+
+
+def test_a_failing_method_is_named_and_the_others_go_on(data, simulation, caplog):
+    methods = {"broken": lambda frame: 1 / 0, "misshapen": lambda frame: [1], "mi": "mi"}
+    result = pymcp.benchmark(data, simulation.truth, methods, n_samples=40)
+    assert result.summary()["aupr"].isna().tolist() == [True, True, False, False]
+    assert "'broken' failed" in caplog.text
+    assert "ZeroDivisionError" in caplog.text
+    assert result.compare()["p_adjusted"].notna().all()

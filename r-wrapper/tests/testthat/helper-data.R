@@ -6,7 +6,7 @@ quietly <- function(x, ...) {
 }
 
 scoresOf <- function(network) {
-  network[, , drop = FALSE]
+  as.matrix(network)
 }
 
 # Runs R code in a new session, and gives what it printed.

@@ -33,7 +33,6 @@ test_that("networks survive saveRDS and files", {
     edges$correlation, cor(t(expression))[cbind(edges$source, edges$target)], tolerance = 2e-3
   )
   expect_named(networkEdges(t(network), top = 1), c("source", "target", "weight"))
-  expect_output(print(network), "consensus network")
   expect_warning(none <- networkEdges(network, min.weight = 1e9), "`min.weight = 1000000000`")
   expect_identical(dim(none), c(0L, 7L))
 })
@@ -100,9 +99,11 @@ test_that("the protocol takes our methods, wrappers and any function", {
   on.exit(grDevices::dev.off())
   expect_identical(plotBenchmark(result), result)
   failing <- list(own = function(data) stop("my own error"))
-  expect_error(
-    benchmarkMethods(expression, simulated$truth, failing, verbose = FALSE), "my own error"
+  expect_warning(
+    result <- benchmarkMethods(expression, simulated$truth, c(failing, "mi"), replicates = 1),
+    "'own' failed.*my own error"
   )
+  expect_identical(is.na(result$table$aupr), c(TRUE, FALSE, FALSE))
 })
 
 test_that("wrappers take samples by genes and give a bare matrix", {
@@ -125,6 +126,6 @@ test_that("matrices of many pieces cross in both directions unchanged", {
     expect_equal(edges$weight, network[pairs])
     expect_equal(edges$direct, expected[pairs], tolerance = 1e-6)
     writeNetwork(network, path)
-    expect_identical(readNetwork(path)[, ], network[, ])
+    expect_identical(scoresOf(readNetwork(path)), scoresOf(network))
   }
 })

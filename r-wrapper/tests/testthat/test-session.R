@@ -31,8 +31,9 @@ test_that("Ctrl-C stops a run, and the next one works", {
   output <- inNewSession(c(
     "library(pymcp)",
     "x <- simulateExpression(n.genes = 200)$expression",
+    "compiled <- inferNetwork(x, stability = 2)",
     "press <- function(m) system(paste('(sleep 1; kill -INT', Sys.getpid(), ')'), wait = FALSE)",
-    "endless <- function() mcpScores(cor(t(x)), path.length = 1e9)",
+    "endless <- function() inferNetwork(x, stability = 1e4)",
     "cat(tryCatch({press(); endless()}, interrupt = function(i) 'stopped'), '')",
     "cat(dim(mcpScores(cor(t(x)))), reticulate::import('threading')$active_count())"
   ))

@@ -10,43 +10,47 @@ pythonOf <- c(
 )
 
 python <- reticulate::py_run_string("
-import inspect, json, typing, pymcp
+import inspect, json, pymcp
+from pymcp.settings.inputs import Reading
 
-def arguments(name):
+def defaults(name):
     function = getattr(pymcp.Network, name, None) or getattr(pymcp, name)
-    found = {'named': [], 'keywords': []}
-    for parameter in inspect.signature(function).parameters.values():
-        if parameter.kind != parameter.VAR_KEYWORD:
-            found['named'].append(parameter.name)
-            continue
-        for options in typing.get_args(typing.get_type_hints(function)[parameter.name]):
-            found['keywords'] += options.__annotations__
+    parameters = inspect.signature(function).parameters.values()
+    found = {p.name: 'required' if p.default is p.empty else p.default for p in parameters}
     return json.dumps(found)
+
+in_dots = json.dumps([*Reading.records(), *pymcp.Resources.records()])
 ")
 
-pythonArguments <- function(name) {
-  text <- python$arguments(name)
-  lapply(jsonlite::parse_json(text), function(names) chartr("_", ".", unlist(names)))
+fromPython <- function(text) {
+  jsonlite::parse_json(text, simplifyVector = TRUE)
 }
 
-test_that("R's arguments are Python's, and have no defaults of their own", {
-  inDots <- c(pythonArguments("mutual_info")$keywords, "...")
+test_that("R's arguments and their defaults are Python's", {
   for (name in names(pythonOf)) {
-    own <- formals(getExportedValue("pymcp", name))
-    theirs <- pythonArguments(pythonOf[[name]])
-    wanted <- setdiff(c(theirs$named, setdiff(theirs$keywords, inDots)), c("data", "self"))
-    wanted[wanted == "genes"] <- "subset.row"
-    given <- names(own)[if (theirs$named[1] %in% c("data", "self")) -1 else TRUE]
-    expect_setequal(setdiff(given, c("assay.type", "...")), wanted)
-    expect_true(all(vapply(own, function(d) is.null(d) || is.name(d), logical(1))), label = name)
-    if (length(theirs$keywords)) expect_true("..." %in% names(own), label = name)
+    own <- as.list(formals(getExportedValue("pymcp", name)))
+    theirs <- fromPython(python$defaults(pythonOf[[name]]))
+    if (names(theirs)[1] %in% c("data", "self")) {
+      own <- own[-1]
+      theirs <- theirs[-1]
+    }
+    if ("subset.row" %in% names(own)) names(own)[names(own) == "subset.row"] <- "genes"
+    names(own) <- chartr(".", "_", names(own))
+    passedOn <- c(fromPython(python$in_dots), if (name == "writeNetwork") names(theirs))
+    expectAmong <- function(some, all) expect_identical(setdiff(some, all), character(), name)
+    expectAmong(names(theirs), c(names(own), if ("___" %in% names(own)) passedOn))
+    expectAmong(names(own), c(names(theirs), "assay_type", "___"))
+    for (argument in setdiff(intersect(names(own), names(theirs)), "seed")) { # R draws its own.
+      default <- if (is.name(own[[argument]])) "required" else eval(own[[argument]])
+      expect_equal(default, theirs[[argument]], label = paste(name, argument))
+    }
   }
 })
 
 test_that("every Python function has its R function", {
   core <- reticulate::import("pymcp")
-  public <- grep("^[a-z]", unlist(core$`__all__`), value = TRUE)
-  modules <- c("association", "data", "evaluation", "execution", "io", "scores", "workflows")
-  covered <- c(pythonOf, "infer_by_group", "dry_run", "tl", "pl", "messages", "version", modules)
+  isFunction <- function(name) inherits(core[[name]], "python.builtin.function")
+  public <- Filter(isFunction, grep("^[a-z]", unlist(core$`__all__`), value = TRUE))
+  covered <- c(pythonOf, "infer_by_group", "dry_run")
   expect_identical(setdiff(public, covered), character())
 })

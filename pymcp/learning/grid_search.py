@@ -1,7 +1,6 @@
 """The AUPRC of many ensembles on labelled pairs, without computing any of their networks."""
 
 import itertools
-import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -9,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.data.bands import bands, each_band, split
-from pymcp.data.network import Matrix, Network
+from pymcp.data.bands import Matrix, bands, each_band, split
 from pymcp.data.tiles import Tile
 from pymcp.data.tiles import grid as tile_grid
 from pymcp.evaluation.curves import average_precision
@@ -25,25 +23,18 @@ from pymcp.kernels.ratios import (
     sum_ratios,
     write_pair_scores,
 )
-from pymcp.messages import InputError
+from pymcp.networks.network import Network
 from pymcp.scores.mcp import fallbacks
 from pymcp.scores.zscores import z_lines
 
-MOST_POINTS = 100_000
-_PAIRS_AT_ONCE, _POINTS_AT_ONCE = (
-    1024,
-    3,
-)  # The pairs stay in one cache, the points' bins in the next.
+# These pairs stay in a core's fastest cache while the counts of these points stay in its second.
+_PAIRS_AT_ONCE = 1024
+_POINTS_AT_ONCE = 3
 
 
 def simplex(length: int, step: float) -> NDArray[np.int64]:
     """List the ways to share 1 / step parts among the lengths, but for all to the direct weight."""
     parts = round(1 / step)
-    if (size := math.comb(parts + length - 1, length - 1)) > MOST_POINTS:
-        raise InputError(
-            f"this grid has {size:,} points, and the most is {MOST_POINTS:,}; use a larger `step` "
-            "or a smaller `path_length`"
-        )
     bars = np.array(list(itertools.combinations(range(parts + length - 1), length - 1)))
     return np.diff(bars, prepend=-1, append=parts + length - 1)[:-1] - 1
 
@@ -71,7 +62,9 @@ class GridSearch:
     def __init__(
         self, weights: Network, layers: Sequence[Matrix], parts: NDArray[np.int64], runner: Runner
     ) -> None:
-        self.weights, self.layers, self.runner = weights, layers, runner
+        self.weights = weights
+        self.layers = layers
+        self.runner = runner
         self.grid = parts / parts[0].sum()
         stand_ins = fallbacks(weights, layers, self.grid, runner)
         self.fallbacks = np.ones(len(parts)) if stand_ins is None else stand_ins
@@ -114,7 +107,8 @@ class GridSearch:
         """Points × the slope and offset of z × the rows, then the columns."""
 
         def along(axis: int) -> NDArray[np.float64]:
-            n_lines, length = self.weights.shape[:: 1 - 2 * axis]
+            n_lines = self.weights.shape[axis]
+            length = self.weights.shape[1 - axis]
             moments = self.runner.storage.array((n_lines, len(self.grid) * 2), np.float64)
 
             def compute(tile: Tile) -> NDArray[np.float64]:
@@ -160,15 +154,14 @@ class GridSearch:
                 firsts=np.zeros((len(chosen), N_BUCKETS), np.uint32),
                 counts=np.zeros((len(chosen), n_folds, width), np.uint32),
             )
-            positives, scores = np.zeros(bins.counts.shape), np.empty(width, np.float32)
+            positives = np.zeros(bins.counts.shape)
+            scores = np.empty(width, np.float32)
             for row, point in enumerate(chosen):
                 arguments = self.grid[point], self.fallbacks[point], lines[point]
                 write_pair_scores(sample.stacked, sample.ends, *arguments, scores)
                 thresholds, steps = np.unique(scores[:n_positives], return_inverse=True)
-                bins.thresholds[row, : len(thresholds)], bins.spans[row] = (
-                    thresholds,
-                    thresholds[[0, -1]],
-                )
+                bins.thresholds[row, : len(thresholds)] = thresholds
+                bins.spans[row] = thresholds[[0, -1]]
                 # A positive reaches its own threshold, and all below it.
                 cells = positive_folds * width + steps + 1
                 positives[row].flat = np.bincount(cells, minlength=n_folds * width)

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pymcp
-from pymcp.data import selection
-from pymcp.data.matrices import as_network
+from pymcp.networks import selection
+from pymcp.networks.matrices import as_network
 
 
 def listed_by_hand(network):

@@ -1,33 +1,35 @@
-"""The weight matrix W that scores start from."""
+"""Reading and checking the weights that a stage starts from."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pymcp.data.bands import bands
-from pymcp.data.network import LAYERS, Matrix, Network
+from pymcp.data.bands import Matrix, bands
 from pymcp.execution.by_bands import by_bands
 from pymcp.execution.runner import Runner
 from pymcp.io.files import is_path
-from pymcp.io.network import load_network
 from pymcp.messages import InputError, some
+from pymcp.networks.network import Network
+from pymcp.networks.reading import load_network
 
 _INFINITY = np.float32(np.inf).view(np.uint32)
 
 
 def whole_network(given: Any, runner: Runner) -> Network:
     """Take a stage's input, which must have every pair's value."""
-    if is_path(given):
-        network = runner.storage.once_per_node(lambda: load_network(given))
-        matrices = (getattr(network, name) for name in ("scores", *LAYERS))
-        runner.storage.plan(
-            sum(m.nbytes for m in matrices if m is not None), [network.scores.nbytes]
-        )
-    else:
+
+    def load() -> Network:
         network = load_network(given)
-    if network.is_excerpt:
-        raise InputError("this network holds only its top edges, but this stage needs every pair")
+        if network.is_excerpt:
+            raise InputError("this network holds only its top edges, but this needs every pair")
+        return network.to_dense()
+
+    if not is_path(given):
+        return load()
+    network = runner.storage.once_per_node(load)
+    held = sum(matrix.nbytes for matrix in network.matrices.values())
+    runner.storage.plan(held, [network.scores.nbytes])
     return network
 
 
@@ -56,3 +58,9 @@ def as_weights(mi: Any, runner: Runner) -> Network:
         return block
 
     return replace(network, scores=by_bands("Checking", given.shape, cleaned, runner))
+
+
+def describe_weights() -> str:
+    """Give the help for the argument that `as_weights` takes."""
+    forms = "a `Network`, DataFrame, square array or file"
+    return f"mi\n    Weights, symmetric or not: {forms}. Signs are dropped."

@@ -4,24 +4,15 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pymcp.data.bands import Matrix
 from pymcp.data.expression import is_sparse
 from pymcp.data.names import Names, as_names, numbered, positions
-from pymcp.data.network import Matrix, Network
-from pymcp.data.selection import Pairs
 from pymcp.data.tiles import grid
-from pymcp.machine import memory_limit
-from pymcp.messages import InputError, size_text, some
-
-LAYER_TYPES = {"correlation": np.float16, "stability": np.float16}
-
-
-def check_room_for_network(n_bytes: int) -> None:
-    if n_bytes > (limit := memory_limit()):
-        raise InputError(
-            f"this network needs {size_text(n_bytes)} of memory, but there is {size_text(limit)}"
-        )
+from pymcp.machine import check_room
+from pymcp.messages import InputError, some
+from pymcp.networks.network import Network
+from pymcp.networks.sparse import sparse_matrices, stored_pairs
 
 
 def _even_out(scores: Matrix) -> bool:
@@ -39,6 +30,28 @@ def _even_out(scores: Matrix) -> bool:
     return True
 
 
+def _aligned(scores: Any, sources: Names, targets: Names) -> tuple[Any, Names]:
+    """Put the columns in the order of the rows, if they are the same genes."""
+    for names in (sources, targets):
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise InputError(f"the matrix names a gene twice: {some(repeated)}")
+    if set(sources) != set(targets) or np.array_equal(sources, targets):
+        return scores, targets
+    return scores[:, positions(sources, targets)], sources
+
+
+def network_from_sparse(values: Any, sources: Names, targets: Names) -> Network:
+    """Take a sparse matrix's stored values as the edges."""
+    scores, targets = _aligned(values, sources, targets)
+    scores = scores.tocsr()
+    if not np.isfinite(scores.data).all():
+        raise InputError("the matrix has missing or infinite values")
+    is_symmetric = np.array_equal(sources, targets) and not (scores != scores.T).nnz
+    values = {"scores": scores.data}
+    held = sparse_matrices(scores.shape, stored_pairs(scores), values, mirror=is_symmetric)
+    return Network(sources=sources, targets=targets, directed=not is_symmetric, **held)
+
+
 def network_from_matrix(
     values: Any,
     sources: Names | None,
@@ -47,6 +60,8 @@ def network_from_matrix(
     copy: bool | None = True,
 ) -> Network:
     """Validate a matrix, which is undirected if it is symmetric. ``copy=None`` may take it over."""
+    if is_sparse(values):
+        check_room(values.shape[0] * values.shape[1] * 12, "every pair of this matrix")
     try:
         scores = np.array(values.toarray() if is_sparse(values) else values, dtype, copy=copy)
     except (TypeError, ValueError) as error:
@@ -59,13 +74,8 @@ def network_from_matrix(
         sources = targets = next(
             names for names in (sources, targets, numbered(len(scores))) if names is not None
         )
-    for names in (sources, targets):
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            raise InputError(f"the matrix names a gene twice: {some(repeated)}")
-    columns = positions(sources, targets)
-    square = len(sources) == len(targets) and columns.min() >= 0
-    if square and not np.array_equal(sources, targets):
-        scores, targets = np.ascontiguousarray(scores[:, columns]), sources
+    scores, targets = _aligned(scores, sources, targets)
+    square = np.array_equal(sources, targets)
     network = Network(scores, sources, targets, directed=True)
     own = network.self_pairs()
     scores[own] = np.where(np.isfinite(scores[own]), scores[own], 0)  # These are never scored.
@@ -88,22 +98,3 @@ def as_network(scores: Any, dtype: Any = np.float32) -> Network:
     if hasattr(scores, "columns"):
         return network_from_matrix(scores, as_names(scores.index), as_names(scores.columns), dtype)
     return network_from_matrix(scores, None, None, dtype)
-
-
-def network_from_pairs(
-    pairs: Pairs, values: dict[str, NDArray[Any]], *, directed: bool, **fields: Any
-) -> Network:
-    """Make a network that keeps only the given pairs; all others score 0.
-
-    ``values`` holds ``scores`` and any other layers, one value for each pair.
-    """
-    shape = len(fields["sources"]), len(fields["targets"])
-    types = {name: np.dtype(LAYER_TYPES.get(name, np.float32)) for name in values}
-    check_room_for_network(shape[0] * shape[1] * (1 + sum(t.itemsize for t in types.values())))
-    for name, given in (values | {"kept": True}).items():
-        matrix = fields[name] = np.zeros(shape, types.get(name, np.bool_))
-        matrix[pairs] = given
-        if not directed:
-            matrix[pairs[::-1]] = given
-    fields["parameters"] = fields.get("parameters", {}) | {"only_selected": True}
-    return Network(directed=directed, **fields)

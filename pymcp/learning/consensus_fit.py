@@ -18,7 +18,7 @@ _FEWEST_POSITIVES_PER_FOLD = 4
 
 
 def fit_mixture(
-    parts: Parts, known: Truth, pairs: str = "auto", folds: int = 5, seed: int = 0
+    parts: Parts, known: Truth, pairs: str, folds: int, seed: int
 ) -> tuple[Mixture, dict[str, Any]]:
     """Give the mixture to use, and the cross-validated figures behind that choice.
 

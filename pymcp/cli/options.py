@@ -1,0 +1,31 @@
+"""The options that only the command line has."""
+
+from pymcp.settings.record import Settings, setting
+from pymcp.settings.rules import whole
+
+
+class Files(Settings):
+    output: str | None = setting(None, "The file to write; its suffix sets the format.")
+    relations: str | None = setting(None, "Also write the chosen edges here, as a 0/1 matrix.")
+    grid: str | None = setting(None, "Write every grid point's AUPRC to this table.")
+    curves: str | None = setting(None, "Write the precision-recall and ROC curves to this table.")
+    truth_output: str | None = setting(None, "Write the true edges to this table.")
+    plot: str | None = setting(None, "Save a plot to this .png, .pdf or .svg.")
+
+
+class Launching(Settings):
+    mpi: bool | None = setting(None, "Share the work among the ranks that mpiexec started.")
+
+
+class Trying(Settings):
+    dry_run: bool = setting(False, "Check the input, state memory and time, and stop.")
+
+
+class Logging(Settings):
+    quiet: bool = setting(False, "Log only warnings.")
+    timings: bool = setting(False, "Log each stage's time.")
+
+
+class Papers(Settings):
+    replicates: int = setting(10, "Noisy data sets for each level of noise.", whole(1))
+    repeats: int = setting(100, "Draws of each partial truth.", whole(1))

@@ -1,0 +1,27 @@
+"""What the methods that learn from known edges share."""
+
+from typing import Any
+
+from pymcp.methods.record import Needs, Size
+from pymcp.settings.judging import PairChoice
+from pymcp.settings.record import setting
+from pymcp.settings.rules import whole
+from pymcp.settings.running import Seeded
+
+
+class Fitting(Seeded):
+    """By the time that a method runs, `known` has been read into a `Truth`."""
+
+    known: Any = setting(None, "Known edges to learn from: a table, a matrix or a file.")
+    pairs: PairChoice = setting(
+        "auto", "Which pairs are the negatives, as in evaluate.", needs="known"
+    )
+    folds: int = setting(5, "Folds of the cross-validation.", whole(2, 100), needs="known")
+
+
+def fitting_needs(size: Size, settings: Fitting) -> Needs:
+    if settings.known is None:
+        return Needs()
+    labels = 4 * size.n_sources * size.expression.n_genes
+    counts = 300 * size.n_threads * settings.folds * int(settings.known.labels.sum())
+    return Needs(working_bytes=labels + counts)

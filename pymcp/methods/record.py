@@ -1,0 +1,58 @@
+"""What a method says about itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+from pymcp.settings.record import Settings
+
+if TYPE_CHECKING:
+    from pymcp.association.pairwise import Genes
+    from pymcp.data.expression import Expression
+    from pymcp.execution.runner import Runner
+    from pymcp.networks.network import Network
+
+Own = TypeVar("Own", bound=Settings)
+
+
+class Size(NamedTuple):
+    """What a job's cost depends on, beside its settings."""
+
+    expression: Expression
+    n_sources: int
+    n_threads: int  # On one node.
+
+
+class Needs(NamedTuple):
+    """What a stage or a whole method takes. Times are those of one core."""
+
+    bytes_per_pair: tuple[int, ...] = ()  # Of each matrix that it holds, in the order of making.
+    working_bytes: int = 0  # The most that it holds beside those.
+    nanoseconds_per_pair: float = 0
+    nanoseconds_per_node: float = 0  # Work that nodes can't share.
+
+    def then(self, other: Needs) -> Needs:
+        return Needs(
+            self.bytes_per_pair + other.bytes_per_pair,
+            max(self.working_bytes, other.working_bytes),
+            self.nanoseconds_per_pair + other.nanoseconds_per_pair,
+            self.nanoseconds_per_node + other.nanoseconds_per_node,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(Generic[Own]):
+    """A method's record. Its keywords, flags, help and checkpoint all come from this."""
+
+    name: str
+    summary: str  # One sentence, for help.
+    settings: type[Own]
+    run: Callable[[Expression, Genes, Own, Runner], Network]
+    cost: Callable[[Size, Own], Needs]
+    directed: bool  # Whether a pair's two directions may differ, even without `regulators`.
+    selects: bool  # Whether it keeps only some pairs.
+    has_null: bool  # Whether its direct weights can be given false discovery rates.
+    always_gives_fdr: bool = False
+    references: tuple[str, ...] = ()

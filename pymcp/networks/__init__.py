@@ -1,0 +1,1 @@
+"""The `Network`: making one, choosing its edges, and its files."""

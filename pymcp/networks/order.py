@@ -1,0 +1,76 @@
+"""The one order of edges: by score, direct weight and names, so never by the genes' places."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.data.bands import Pairs, take_pairs
+
+if TYPE_CHECKING:
+    from pymcp.networks.network import Network
+
+# Four integers for each pair: how good it is, its names' rank, its row and its column.
+Keys = NDArray[np.uint64]
+MERIT, NAMES, ROW, COLUMN = range(4)
+
+
+def _descending(values: NDArray[Any]) -> NDArray[np.uint64]:
+    """Map floats to integers that ascend as the floats descend."""
+    bits = (values.astype(np.float32) + np.float32(0)).view(np.int32)  # Adding 0 clears -0.
+    return np.where(bits < 0, bits, bits ^ 0x7FFFFFFF).view(np.uint32).astype(np.uint64)
+
+
+def _alphabetical(names: NDArray[Any]) -> NDArray[np.int64]:
+    return np.argsort(np.argsort(names))
+
+
+class Order:
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.source_ranks = _alphabetical(network.sources)
+        self.target_ranks = _alphabetical(network.targets)
+
+    def keys(self, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> Keys:
+        scores = _descending(take_pairs(self.network.scores, rows, columns))
+        weights = _descending(take_pairs(self.network.weights, rows, columns))
+        names = self.source_ranks[rows] * len(self.target_ranks) + self.target_ranks[columns]
+        places = np.array([names, rows, columns]).view(np.uint64)
+        return np.vstack([scores << np.uint64(32) | weights, places])
+
+
+def pairs_of(keys: Keys) -> Pairs:
+    return keys[ROW].view(np.int64), keys[COLUMN].view(np.int64)
+
+
+def best(keys: Keys, count: int | None) -> Keys:
+    """Keep the first ``count`` pairs, in no order."""
+    if count is None or keys.shape[1] <= count:
+        return keys
+    last = np.partition(keys[MERIT], count - 1)[count - 1]
+    chosen = keys[MERIT] < last
+    tied = np.flatnonzero(keys[MERIT] == last)
+    needed = count - np.count_nonzero(chosen)
+    chosen[tied[np.argpartition(keys[NAMES, tied], needed - 1)[:needed]]] = True
+    return keys[:, chosen]
+
+
+def best_in_rows(keys: Keys, count: int) -> Keys:
+    """Keep each row's first ``count`` pairs. The rows must ascend."""
+    sequence = np.lexsort(keys[[NAMES, MERIT, ROW]])
+    place_in_row = np.arange(keys.shape[1]) - np.searchsorted(keys[ROW], keys[ROW])
+    return keys[:, sequence[place_in_row < count]]
+
+
+def ranked(keys: Keys) -> Pairs:
+    """Sort pairs. Few are tied, and one key sorts several times as fast as two."""
+    order = np.argsort(keys[MERIT])
+    same = np.flatnonzero(np.diff(keys[MERIT, order]) == 0)
+    is_tied = np.zeros(len(order), bool)
+    is_tied[same] = is_tied[same + 1] = True
+    tied = order[is_tied]
+    order[is_tied] = tied[np.lexsort((keys[NAMES, tied], keys[MERIT, tied]))]
+    rows, columns = pairs_of(keys)
+    return rows[order], columns[order]

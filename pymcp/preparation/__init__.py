@@ -1,0 +1,1 @@
+"""What is done to expression before any method sees it."""

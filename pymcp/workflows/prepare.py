@@ -1,0 +1,101 @@
+"""The one path from a job's input to what its method runs on.
+
+Everything is read and checked here, so that bad input stops a job before its long work.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.association.pairwise import Genes
+from pymcp.data.expression import Expression
+from pymcp.data.regulators import check_axis
+from pymcp.evaluation.pairs import check_overlap
+from pymcp.execution.runner import Runner
+from pymcp.io.expression import read_expression
+from pymcp.io.truth import read_truth
+from pymcp.messages import counted, log
+from pymcp.methods.record import Size
+from pymcp.preparation.groups import group_members
+from pymcp.preparation.sources import choose_sources, keep_genes, report_constant
+from pymcp.preparation.values import default_min_detected, normalized, silence_rare_genes
+from pymcp.settings.record import Options
+from pymcp.workflows.cost import Cost, EdgeCount, plan_job
+from pymcp.workflows.job import Job
+from pymcp.workflows.stability import check_halves
+
+
+class Loaded(NamedTuple):
+    expression: Expression
+    facts: Options  # What was found and done, for the network's parameters.
+
+
+Loader = Callable[[], Loaded]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    job: Job  # With any known edges read.
+    expression: Expression
+    sources: Genes
+    facts: Options
+    cost: Cost
+
+
+def load(data: Any, job: Job) -> Loaded:
+    """Read, normalise over all genes, then keep the chosen ones."""
+    expression = read_expression(data, **job.reading.in_effect())
+    expression, was_normalized = normalized(expression, job.preparing.normalize)
+    if job.genes.genes is not None:
+        expression = keep_genes(expression, job.genes.genes)
+    return Loaded(expression, {"normalized": was_normalized})
+
+
+def group_loaders(data: Any, groupby: Any, job: Job, runner: Runner) -> dict[str, Loader]:
+    """Load the data once, and give for each group a function that takes its samples."""
+    expression, facts = runner.storage.once_per_node(partial(load, data, job))
+
+    def load_group(name: str, samples: NDArray[np.int64]) -> Loaded:
+        log.info(f"Group {name!r}")
+        return Loaded(expression.select_samples(samples), facts | {"group": name})
+
+    members = group_members(groupby, expression)
+    return {name: partial(load_group, name, samples) for name, samples in members.items()}
+
+
+def _read_known(job: Job, expression: Expression, sources: Genes) -> Options:
+    """Give the method's settings that name known edges, read."""
+    if (known := getattr(job.settings, "known", None)) is None:
+        return {}
+    known = read_truth(known)
+    check_axis(known.genes, expression, "known edges' genes")
+    check_overlap(expression.genes[sources], expression.genes, known)
+    return {"known": known}
+
+
+def prepare(
+    loader: Loader, job: Job, runner: Runner, edges_to_list: EdgeCount | None = None
+) -> Prepared:
+    def read() -> tuple[Loaded, Genes, Options]:
+        expression, facts = loader()
+        sources = choose_sources(expression, job.genes.regulators)
+        report_constant(expression)
+        if job.stability.stability:
+            check_halves(expression.n_samples)
+        least = job.preparing.min_detected
+        if least is None:
+            least = default_min_detected(expression.n_samples)
+        loaded = Loaded(silence_rare_genes(expression, least), facts | {"min_detected": least})
+        return loaded, sources, _read_known(job, expression, sources)
+
+    (expression, facts), sources, read_settings = runner.storage.once_per_node(read)
+    read_job = replace(job, settings=replace(job.settings, **read_settings))
+    size = Size(expression, len(sources), runner.threads * runner.processes.node_size)
+    cost = plan_job(size, read_job, runner, edges_to_list)
+    threads = counted(runner.threads * runner.processes.size, "thread")
+    log.info(f"Method {job.method.name} on {threads}: {cost}")
+    return Prepared(read_job, expression, sources, facts, cost)
