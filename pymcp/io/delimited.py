@@ -18,7 +18,7 @@ SPACES = r"\s+"
 MISSING = frozenset(
     ["", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "#N/A", "null", "NULL", "None"]
 )
-COMMENT_MARKS = ("#", "!", "```")
+COMMENT_MARKS = ("#", "!", "```", "sep=")  # The last is Excel's.
 
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")

@@ -5,7 +5,7 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.data.annotation import is_annotation
+from pymcp.data.annotation import is_annotation, without_summaries
 from pymcp.data.expression import Expression
 from pymcp.data.names import Names
 from pymcp.io.delimited import clean_names, find_separator, first_lines, split_line
@@ -65,9 +65,9 @@ def read_gene_matrix(stream: IO[str]) -> tuple[NDArray[np.float64], Names, Names
     stream.seek(0)
     layout = find_layout(first_lines(stream), None, header=True)
     cells = read_cells(stream, layout, _aliases(layout))
-    if not holds_names(layout.headings[0], cells.text(0)):
+    if not holds_names(cells.headings[0], cells.text(0)):
         raise InputError("a matrix needs gene names in its first column and its first line")
-    table = read_rows(cells, [0, *_aliases(layout)])
+    table = without_summaries(read_rows(cells, [0, *_aliases(layout)]))
     return table.by_gene, table.genes, table.samples
 
 

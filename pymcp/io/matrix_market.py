@@ -75,14 +75,13 @@ def _find_companion(matrix: Path, option: str) -> Path:
 
 
 def _is_heading(cell: str) -> bool:
-    """Judge a companion's first cell. Were that wrong, its length would not fit the matrix."""
     if re.search(r"\d", cell):
         return cell == "V1"
     return heads_names(cell) or _HEADING_WORD.search(cell) is not None
 
 
-def _read_columns(path: FilePath, usual: tuple[str, ...] = ()) -> Annotations:
-    """Read a companion. Without a header, its first columns are the ``usual`` ones."""
+def _read_columns(path: FilePath, shape: tuple[int, int], usual: tuple[str, ...]) -> Annotations:
+    """Read a matrix's companion. Without a header, its first columns are the ``usual`` ones."""
     with reading(path) as file, open_table(file) as stream:
         lines = [line for line in stream if line.strip(",; \t\n")]
         separator = "\t" if lines and "\t" in lines[0] else find_separator(lines)
@@ -91,7 +90,7 @@ def _read_columns(path: FilePath, usual: tuple[str, ...] = ()) -> Annotations:
     rows = [split_line(line, separator) for line in lines]
     width = max(map(len, rows))
     headings = [*usual, *(f"column {place + 1}" for place in range(len(usual), width))][:width]
-    if not rows[0][0] or _is_heading(rows[0][0]):
+    if len(rows) - 1 in shape and _is_heading(rows[0][0]):
         first = rows.pop(0)
         headings = [""] * (width - len(first)) + first
     columns = {
@@ -130,10 +129,11 @@ def read_matrix_market(
     matrix = _find_matrix(path) if path.is_dir() else path
     genes_file = genes_file or _find_companion(matrix, "genes_file")
     samples_file = samples_file or _find_companion(matrix, "samples_file")
-    genes, of_genes = _name_genes(_read_columns(genes_file, _TENX_COLUMNS), hints.gene_names)
-    of_samples = _read_columns(samples_file)
-    samples = of_samples.pop(next(iter(of_samples)))
     values = _read_values(matrix)
+    of_genes = _read_columns(genes_file, values.shape, _TENX_COLUMNS)
+    genes, of_genes = _name_genes(of_genes, hints.gene_names)
+    of_samples = _read_columns(samples_file, values.shape, ())
+    samples = of_samples.pop(next(iter(of_samples)))
     if sorted(values.shape) != sorted([len(genes), len(samples)]):
         raise InputError(
             f"the matrix is {values.shape[0]:,} × {values.shape[1]:,}, but "

@@ -37,6 +37,7 @@ _SCORE = re.compile(r"(edge.?)?(weight|score|importance|value)|v3", re.I)
 _LABEL = re.compile(r"label|type|edge", re.I)
 _SIGN = re.compile(r"sign|mor", re.I)
 _NO_VALUE = re.compile(r"|.*([pq].?val|padj|fdr|pmid|pubmed|index|year).*", re.I)
+_HEADING = re.compile(r"[^\W\d]\w*\D*")  # A word, and no number beside it.
 _SPACED_MARK = re.compile(r"[#!]+\s")
 
 
@@ -109,26 +110,33 @@ def chosen_columns(frame: pd.DataFrame, *, labelled: bool = False) -> pd.DataFra
 
 
 def _is_header(cells: list[str], others: list[list[str]]) -> bool:
-    """Tell headings from an edge whose genes happen to be called ``TF`` or ``gene1``."""
+    """Tell headings from an edge with a spoilt score, or with genes called ``TF`` or ``gene1``."""
     if not cells[0]:
-        return True
+        return all(row[0] for row in others)
     is_named = find_columns(cells, others) is not None
-    if len(cells) > 2:
-        return not any(map(_is_value, cells)) and (
-            is_named or all(is_number(row[-1]) for row in others)
-        )
-    return is_named and not any(set(cells) & set(row) for row in others)
+    are_genes = any(set(cells[:2]) & set(row[:2]) for row in others)
+    if len(cells) == 2:
+        return is_named and not are_genes
+    if any(map(_is_value, cells)):
+        return False
+    is_heading = cells[-1] not in MISSING and _HEADING.fullmatch(cells[-1]) and not are_genes
+    return is_named or bool(is_heading and all(is_number(row[-1]) for row in others))
 
 
 def _is_matrix(first: list[str], others: list[list[str]]) -> bool:
     values = [cell for row in others for cell in row[1:]]
-    if not values or not all(
-        is_number(cell) or cell in MISSING or cell == "---" for cell in values
-    ):
+    numbers = sum(is_number(cell) or cell in MISSING or cell == "---" for cell in values)
+    row_names = {row[end] for row in others for end in (0, -1) if not _is_value(row[end])}
+    row_names |= {row[0] for row in others}
+    if values and not is_number(first[0]) and row_names & set(first[1:]):
+        # Its rows are among its columns. A few cells of text are for the matrix's reader to judge.
+        seconds = [row[1] for row in others]
+        if numbers == len(values) or 2 * sum(map(is_number, seconds)) > len(seconds):
+            return True
+    if numbers < len(values):
         return False
-    row_names = {row[0] for row in others}
-    if not is_number(first[0]) and (row_names & set(first[1:]) or row_names <= {"0", "1"}):
-        return True  # Its rows are among its columns, or it has no names for them.
+    if values and not is_number(first[0]) and row_names <= {"0", "1"}:
+        return True  # It has no names for its rows.
     return find_columns(first, others) is None and (len(first) > 3 or not first[0])
 
 
@@ -140,8 +148,11 @@ def _is_remark(cells: list[str]) -> bool:
     return not is_edge and not (_SOURCE.fullmatch(cells[0]) and find_columns(cells, []))
 
 
-def _without_comments(frame: pd.DataFrame) -> pd.DataFrame:
-    """Leave out comments and edges that are commented out, but not genes named like them."""
+def _without_comments(frame: pd.DataFrame, *, is_own: bool) -> pd.DataFrame:
+    """Leave out comments and edges that are commented out, but not genes named like them.
+
+    In one of pymcp's own tables, a whole row is an edge even if it has both ``#1`` and ``1``.
+    """
     import pandas as pd
 
     sources = frame["source"]
@@ -156,7 +167,8 @@ def _without_comments(frame: pd.DataFrame) -> pd.DataFrame:
     genes = targets.union(sources.cat.categories)
 
     def is_gene(name: str) -> bool:
-        looks_like_one = "score" in frame and not _SPACED_MARK.match(name) and name[1:] not in genes
+        is_switched_off = name[0] == "#" and name[1:] in genes and not is_own
+        looks_like_one = "score" in frame and not _SPACED_MARK.match(name) and not is_switched_off
         return name in targets or looks_like_one
 
     is_edge = ~is_marked | (is_whole & sources.isin(list(filter(is_gene, marked))))
@@ -184,6 +196,9 @@ def read_pair_list(stream: IO[str], *, labelled: bool = False) -> pd.DataFrame |
     width = usual_width(list(rows.values())[-10:]) if rows else 0
     if width < 2:
         raise InputError("an edge list needs two columns of genes")
+    opening = list(rows)[:2]
+    if len(opening) == 2 and not all(rows[opening[0]][1:2]) and find_columns(rows[opening[1]], []):
+        del rows[opening[0]]  # Headings of groups of columns.
     start, first = next(
         (n, cells)
         for n, cells in rows.items()
@@ -213,12 +228,14 @@ def read_pair_list(stream: IO[str], *, labelled: bool = False) -> pd.DataFrame |
             names=range(width),
             usecols=sorted({*chosen, *details.values()}),
             index_col=False,
-            dtype=dict.fromkeys(chosen, "category"),
+            dtype=dict.fromkeys(chosen, object),  # As a category, pandas 3 would make 007 a 7.
             na_filter=False,
             skipinitialspace=separator != "\t",
             low_memory=not details,  # Else a column could be numbers in one piece, text in another.
         )
     except pd.errors.ParserError as error:
         raise InputError(f"the rows differ in length ({str(error).strip()})") from error
-    frame = _without_comments(_edge_frame(table, chosen, details))
+    table = table.astype(dict.fromkeys(chosen, "category"))
+    is_own = first[:3] == ["source", "target", "weight"]
+    frame = _without_comments(_edge_frame(table, chosen, details), is_own=is_own)
     return frame[(frame.iloc[:, : len(chosen)] != "").any(axis=1)]

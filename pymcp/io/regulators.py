@@ -10,6 +10,7 @@ from pymcp.io.delimited import (
     find_separator,
     is_comment,
     open_table,
+    records,
     split_line,
 )
 from pymcp.io.files import is_path, reading
@@ -30,13 +31,10 @@ def _rows(lines: list[str]) -> list[list[str]]:
     if separator == SPACES and len(lines) > 1 and '"' not in lines[-1]:
         separator = "\t"
     rows = [cells for line in lines if (cells := split_line(line, separator))]
-    if (
-        len(rows) > 2
-        and len(rows[0]) == 1
-        and " " in rows[0][0]
-        and _heading_in(rows[1:]) is not None
-    ):
-        return rows[1:]  # A title.
+    # A title, or headings of groups of columns. In a plain list, a first word is a gene.
+    may_have_title = len(rows) > 2 and (" " in rows[0][0] or len(rows[1]) > 1)
+    if may_have_title and _heading_in(rows) is None and _heading_in(rows[1:]) is not None:
+        return rows[1:]
     return rows
 
 
@@ -85,7 +83,7 @@ def read_regulators(regulators: Any) -> Names:
     """Take a file with one name a line, or any collection of names."""
     if is_path(regulators):
         with reading(regulators) as path, open_table(path) as stream:
-            return clean_names(name for name in _from_rows(_rows(stream.readlines())) if name)
+            return clean_names(name for name in _from_rows(_rows(list(records(stream)))) if name)
     if hasattr(regulators, "columns"):
         if len(regulators.columns) != 1:
             raise InputError(f"`regulators` must be one column, not {some(regulators.columns)}")

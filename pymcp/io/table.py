@@ -20,7 +20,7 @@ from pymcp.io.naming import (
 )
 from pymcp.io.table_cells import Cells
 from pymcp.io.table_layout import heads_names, heads_samples, is_unheaded
-from pymcp.messages import InputError, log, some
+from pymcp.messages import InputError, log, not_found, some
 
 # No samples have these names: Ensembl's genes, and those that every animal's data has.
 _SURELY_GENE = re.compile(r"ENS[A-Z]*G\d{6}.*|ACTB|GAPDH", re.IGNORECASE)
@@ -57,7 +57,7 @@ def _are_identifiers(column: Names) -> bool:
 def _look_like_genes(names: Iterable[str]) -> bool:
     """Know DREAM's G1, G2 and so on, and real genes."""
     names = list(names)
-    is_dream = all(name == f"G{number}" for number, name in enumerate(names, 1))
+    is_dream = 2 * sum(bool(re.fullmatch(r"[Gg]\d+", name)) for name in names) > len(names)
     return is_dream or any(map(_SURELY_GENE.fullmatch, names))
 
 
@@ -116,8 +116,9 @@ def _value_columns(cells: Cells, candidates: list[int], *, all_needed: bool) -> 
         advice = "; if that column is no sample, list the samples in `samples`" * (place in text)
         if re.fullmatch(r"[-\d.,]{3,}", cell):
             advice = "; set `decimal` to the decimal mark"
+        name = row + 1 if 0 in candidates else cells.text(0)[row]
         raise InputError(
-            f"{cells.locate(cell)}row {cells.text(0)[row]!r}, column {cells.headings[place]!r}: "
+            f"{cells.locate(cell)}row {name!r}, column {cells.headings[place]!r}: "
             f"{cell!r} is not a number{advice}"
         )
     if not numeric:
@@ -197,7 +198,12 @@ def _genes_in_rows(cells: Cells, hints: Hints, described: set[int]) -> Expressio
     by_heading = set((skipped + np.flatnonzero(find_annotations(headings[skipped:]))).tolist())
     if hints.samples is not None:
         chosen = set(hints.samples)
+        known = set(headings)
         wanted = [place for place, heading in enumerate(headings) if heading in chosen]
+        if lacking := [sample for sample in hints.samples if sample not in known]:
+            raise InputError(f"`samples`: {not_found('sample', lacking[0], headings)}")
+        if 0 not in wanted and _are_identifiers(cells.text(0)):
+            described.add(0)
         described = (described | by_heading).difference(wanted)
         return read_rows(cells, described, wanted, hints.gene_names)
     if 0 not in described | by_heading and _are_identifiers(cells.text(0)):
@@ -218,7 +224,10 @@ def table_as_expression(cells: Cells, hints: Hints, described: Collection[int] =
     first = cells.text(0)
     has_names = 0 in described or holds_names(cells.headings[0], first)
     described = {*described, 0} if has_names else set(described)
-    genes_in = hints.genes_in or ("rows" if hints.gene_names is not None else None)
+    genes_in = hints.genes_in
+    has_samples = hints.samples is not None and hints.samples[0] in cells.headings
+    if genes_in is None and (has_samples or hints.gene_names is not None):
+        genes_in = "rows"
     if (genes_in or _find_axis(cells, first if has_names else None)) == "rows":
         expression = _genes_in_rows(cells, hints, described)
         if expression.gene_annotations:

@@ -117,11 +117,12 @@ def read_cells(
                 return f"line {number}, "
         return ""
 
-    frame = _parse(stream, layout, [0, *(place for place in as_text if place)])
+    width = len(layout.headings)
+    ends = [0] if layout.headings[-1] else [0, width - 1]
+    frame = _parse(stream, layout, sorted({*ends, *as_text}))
     _check_quotes(frame, layout.separator)
     cells = Cells(layout.headings, frame, layout.decimal, has_thousands, locate)
     cells.drop_remarks()
-    width = len(layout.headings)
     for extra in range(width, frame.shape[1]):  # Separators at the ends of lines.
         if cells.frame.pop(extra).notna().any():
             raise InputError(f"the header names {width} columns, but the rows have more")
@@ -130,4 +131,9 @@ def read_cells(
             f"the header names {width} columns, but line {layout.body_start + 1} has "
             f"{cells.frame.shape[1]}"
         )
+    if layout.headings[0] and not layout.headings[-1]:
+        # The empty corner is at the end, and so are the names.
+        order = [width - 1, *range(width - 1)]
+        cells.frame = cells.frame[order].set_axis(range(width), axis=1)
+        cells.headings = [layout.headings[place] for place in order]
     return cells

@@ -120,6 +120,21 @@ def _choose_header(rows: Rows, lines: list[int], width: int) -> int:
     return best
 
 
+def _check_points(body: Rows) -> None:
+    """Refuse counts such as 674 and 1.592 in one column, if no number shows a decimal point."""
+    rows = [cells[1:500] for cells in body.values()]
+    pointed = {cell for row in rows for cell in row if "." in cell and is_number(cell)}
+    if not all(_THOUSANDS.fullmatch(cell.replace(".", ",")) for cell in pointed):
+        return
+    for column in zip(*rows, strict=False):
+        example = next((cell for cell in column if cell in pointed), None)
+        if example and any(cell.isdecimal() and len(cell) == 3 for cell in column):
+            raise InputError(
+                f"the point in {example!r} could mark decimals or thousands; set "
+                '`decimal="."` for decimals or `decimal=","` for thousands'
+            )
+
+
 def _find_decimal(body: Rows) -> str:
     commas = [
         (line, cell)
@@ -128,6 +143,7 @@ def _find_decimal(body: Rows) -> str:
         if "," in cell and _DECIMAL_COMMA.fullmatch(cell)
     ]
     if not commas:
+        _check_points(body)
         return "."
     points = sum(
         "." in cell and is_number(cell) for cells in body.values() for cell in cells[1:500]

@@ -6,12 +6,20 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pymcp.messages import InputError, not_found, some
+from pymcp.messages import InputError, log, not_found, some
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_ROWS = 1_048_575  # Excel's limit, less the header.
+
+
+def _holds_notes(sheet: Any) -> bool:
+    """Know a "Read me" sheet by its phrases."""
+    if sheet.width > 2:
+        return False
+    texts = [cell for row in sheet.to_python(nrows=50) for cell in row if cell != ""]
+    return 2 * sum(isinstance(text, str) and " " in text for text in texts) >= len(texts)
 
 
 def sheet_as_text(path: Path, sheet: str | None) -> str:
@@ -26,6 +34,10 @@ def sheet_as_text(path: Path, sheet: str | None) -> str:
         names = book.sheet_names if sheet is None else [sheet]
         sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
         filled = [each for each in sheets if each.height]
+        tables = [each for each in filled if not _holds_notes(each)]
+        if len(filled) > 1 and len(tables) == 1:
+            log.info(f"Read the sheet {tables[0].name!r}; the others hold notes")
+            filled = tables
         if len(filled) > 1:
             raise InputError(
                 f"there are sheets {some(each.name for each in filled)}; choose one with `layer`"

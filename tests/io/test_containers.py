@@ -162,3 +162,67 @@ def test_sparse_input_is_never_made_dense_as_a_whole(method):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * 60_000 * 600 / 2
+
+
+def annotated_anndata():
+    var = pd.DataFrame({"symbol": GENES, "entrez": [7157, None, 3, 4]}, list("wxyz"))
+    adata = anndata.AnnData(sparse.csr_matrix(COUNTS.T), obs=FRAME[[]], var=var)
+    adata.layers["twice"] = adata.X * 2
+    return adata
+
+
+def test_zarr_and_gene_names(tmp_path):
+    adata = annotated_anndata()
+    adata.write_zarr(tmp_path / "store")
+    adata.write_h5ad(tmp_path / "a.h5ad")
+    for source in (adata, tmp_path / "store", tmp_path / "a.h5ad"):
+        assert check(source, genes=list("wxyz")).is_sparse
+        check(source, COUNTS * 2, layer="twice", gene_names="symbol")
+        check(source, genes=["7157", "x", "3", "4"], gene_names="entrez")
+        with pytest.raises(pymcp.InputError, match=r"`gene_names`.*did you mean 'symbol'"):
+            pymcp.read_expression(source, gene_names="symbols")
+
+
+def test_the_rna_of_mudata(tmp_path):
+    rna = annotated_anndata()
+    protein = anndata.AnnData(COUNTS.T[:, :2] * 3, obs=FRAME[[]], var=FRAME.T[[]][:2])
+    with h5py.File(tmp_path / "a.h5mu", "w", userblock_size=512) as file:
+        anndata.io.write_elem(file, "mod", {"prot": protein, "RNA": rna})
+        anndata.io.write_elem(file, "obs", pd.DataFrame({"donor": list("gfedcba")}, CELLS[::-1]))
+        anndata.io.write_elem(file, "var", pd.DataFrame(index=[*GENES[:2], *"wxyz"]))
+    found = check(tmp_path / "a.h5mu", gene_names="symbol")
+    assert list(found.sample_annotations["donor"]) == list("abcdefg")
+    check(tmp_path / "a.h5mu", COUNTS * 2, list("wxyz"), layer="twice")
+    check(tmp_path / "a.h5mu", COUNTS[:2] * 3, GENES[:2], layer="prot")
+
+
+def test_the_attribute_of_loom_that_names_the_genes(tmp_path):
+    def loom(**attributes):
+        with h5py.File(tmp_path / "a.loom", "w") as file:
+            file.update({"matrix": COUNTS, "col_attrs/cells": text(CELLS)})
+            file.update({f"row_attrs/{key}": text(names) for key, names in attributes.items()})
+        return tmp_path / "a.loom"
+
+    chromosomes = ["chr1", "chr2", "chr3", "chr4"]
+    check(loom(chrom=chromosomes, gene_type=["coding"] * 4, genes=GENES))
+    check(loom(chrom=chromosomes, label=GENES))
+    with pytest.raises(pymcp.InputError, match="set `gene_names` to one of 'code', 'label'"):
+        pymcp.read_expression(loom(code="wxyz", label=GENES))
+    check(tmp_path / "a.loom", gene_names="label")
+
+
+def test_no_sample_of_a_container_is_dropped_for_its_name(tmp_path):
+    cells = ["GC", "end", "Total", *CELLS[3:]]
+    adata = anndata.AnnData(FRAME.set_axis(cells))
+    adata.write_h5ad(tmp_path / "a.h5ad")
+    with h5py.File(tmp_path / "a.loom", "w") as file:
+        file.update(
+            {"matrix": COUNTS, "row_attrs/Gene": text(GENES), "col_attrs/CellID": text(cells)}
+        )
+    io.mmwrite(tmp_path / "matrix.mtx", sparse.coo_array(COUNTS))
+    (tmp_path / "genes.tsv").write_text("\n".join(GENES), "utf-8")
+    (tmp_path / "barcodes.tsv").write_text("\n".join(cells))
+    for source in (adata, tmp_path / "a.h5ad", tmp_path / "a.loom", tmp_path):
+        expression = pymcp.read_expression(source)
+        assert list(expression.samples) == cells
+        assert list(pymcp.read_expression(expression).samples) == cells
