@@ -3,8 +3,10 @@
 import math
 import os
 import re
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +15,7 @@ import psutil
 from pymcp.messages import InputError, size_text
 
 _CGROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+_budget: ContextVar[int | None] = ContextVar("budget", default=None)
 
 
 @cache
@@ -98,6 +101,8 @@ def _held_by_group(group: Path) -> int:
 
 def memory_limit() -> int:
     """Give the bytes that this process may hold, what it holds already included."""
+    if (budget := _budget.get()) is not None:
+        return budget
     own, system = memory_in_use(), psutil.virtual_memory()
     limits = [system.available + own]
     for group in _control_groups(_CGROUPS, _MEMBERSHIP, "memory"):
@@ -110,10 +115,25 @@ def memory_limit() -> int:
     return int(min(limits))
 
 
+@contextmanager
+def within(memory: str | float | None) -> Iterator[None]:
+    """Let the user's `memory`, if there is one, be the limit for a while."""
+    earlier = _budget.set(_budget.get() if memory is None else parse_size(memory))
+    try:
+        yield
+    finally:
+        _budget.reset(earlier)
+
+
+def memory_left() -> int:
+    return max(memory_limit() - memory_in_use(), 0)
+
+
 def check_room(n_bytes: int, what: str) -> None:
-    if n_bytes > (limit := memory_limit()):
+    if n_bytes > (left := memory_left()):
         raise InputError(
-            f"{what} needs {size_text(n_bytes)} of memory, but there is {size_text(limit)}"
+            f"{what} needs {size_text(n_bytes)} of memory, but {size_text(left)} is left"
+            + " of `memory`" * (_budget.get() is not None)
         )
 
 

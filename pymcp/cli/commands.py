@@ -52,6 +52,7 @@ class Command:
         self.needs_output = needs_output
         self.epilog = epilog
         self.headings = {name: merged(*parts) for name, parts in headings.items()}
+        self.headings["running"] = merged(Hardware.records("memory"), *headings.get("running", []))
         self.headings["log"] = Logging.records()
 
     @property

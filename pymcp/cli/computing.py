@@ -51,7 +51,7 @@ class Computation:
         groupby, is_dry = self.options.get("groupby"), self.options.get("dry_run")
         if groupby is not None and self.outputs.path is None and not is_dry:
             raise InputError("`groupby` needs an `output`; each group's name is put into it")
-        job = Job.of(self.options | self.outputs.selection)
+        job = Job.of(self.options)
         selects = job.method.selects or job.selection.fdr is not None
         with running(Resources.of(self.options)) as runner:
             self.processes = runner.processes  # All ranks must wait in the same place.
@@ -60,9 +60,9 @@ class Computation:
                 loaders = group_loaders(self.source, groupby, job, runner)
                 self.check(loaders)
             for label, loader in loaders.items():
-                prepared = prepare(
-                    loader, job, runner, partial(self.outputs.edges_to_list, selects)
-                )
+                prepared = prepare(loader, job, runner)
+                n_genes = prepared.expression.n_genes
+                self.outputs.check_size(selects, job.n_pairs(len(prepared.sources), n_genes))
                 if not is_dry:
                     self.write(run(prepared, runner), label)
                 elif self.processes.rank == 0:

@@ -26,6 +26,7 @@ class _Handler(logging.Handler):
 
 def _dispatch(command: str, options: dict[str, Any]) -> None:
     from pymcp.execution.processes import launched_as, world
+    from pymcp.machine import within
 
     computes = "mpi" in commands()[command].records
     mpi = options.pop("mpi", None)
@@ -40,10 +41,11 @@ def _dispatch(command: str, options: dict[str, Any]) -> None:
                     f"{ranks} copies were started, and would each do the same work and write the "
                     "same file; add `mpi`, or `no_mpi` if each has files of its own"
                 )
-            if computes:
-                import_module("pymcp.cli.computing").compute(command, options)
-            else:
-                getattr(import_module("pymcp.cli.inspecting"), command)(**options)
+            with within(options.pop("memory", None)):
+                if computes:
+                    import_module("pymcp.cli.computing").compute(command, options)
+                else:
+                    getattr(import_module("pymcp.cli.inspecting"), command)(**options)
         except (InputError, MemoryError) as error:
             if rank == 0:
                 message = (

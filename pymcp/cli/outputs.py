@@ -12,11 +12,11 @@ from urllib.parse import quote
 
 from pymcp.io.files import check_writable, is_path, writing
 from pymcp.io.overwriting import would_spoil
-from pymcp.io.write import WHOLE_FORMATS, choose_format, write_edges, write_shielded
+from pymcp.io.write import choose_format, write_edges, write_shielded
 from pymcp.io.xlsx import check_sheet_length
 from pymcp.messages import InputError, log
 from pymcp.networks.network import Network
-from pymcp.networks.writing import NO_RELATIONS
+from pymcp.networks.writing import NO_RELATIONS, edge_tables
 from pymcp.settings.edges import EdgeChoice
 from pymcp.settings.record import Records
 
@@ -59,10 +59,10 @@ def check_tables(*paths: str | None) -> None:
 
 def save_table(table: Any, path: str | None) -> None:
     if path is None:
-        write_shielded(table, sys.stdout)
+        write_shielded([table], sys.stdout)
         return
     with writing(path) as draft:
-        write_edges(table, draft)
+        write_edges([table], draft)
     log.info(f"Wrote {path}")
 
 
@@ -117,18 +117,14 @@ class Outputs:
         ]
         check_outputs([*paths, *tables], [*inputs, *self.selection.values()])
 
-    def edges_to_list(self, method_selects: bool, n_pairs: int) -> int:
-        """Say how many edges will be listed, if that is known, and refuse what can't be written."""
+    def check_size(self, method_selects: bool, n_pairs: int) -> None:
+        """Refuse what it is already known can't be written."""
         if "top" not in self.selection and (method_selects or self.selection):
-            return 0
+            return
         if not self.selection and (self.relations or self.format == "relations"):
             raise InputError(NO_RELATIONS)
-        if not self.selection and (self.path is None or self.format in WHOLE_FORMATS):
-            return 0
-        n_edges: int = min(self.selection.get("top", n_pairs), n_pairs)
         if str(self.path).lower().endswith(".xlsx"):
-            check_sheet_length(n_edges)
-        return n_edges
+            check_sheet_length(min(self.selection.get("top", n_pairs), n_pairs))
 
     def write(self, network: Network, label: str | None = None) -> None:
         if self.relations is not None:
@@ -143,4 +139,4 @@ class Outputs:
             log.info(f"Showing the best {_SHOWN} edges; `output` saves the network")
             save_table(network.edges(_SHOWN), None)
         else:
-            save_table(network.edges(**self.selection), None)
+            write_shielded(edge_tables(network, self.selection), sys.stdout)

@@ -19,6 +19,7 @@ from pymcp.evaluation.pairs import (
 )
 from pymcp.io.regulators import read_regulators
 from pymcp.io.truth import read_truth
+from pymcp.machine import check_room
 from pymcp.messages import log
 from pymcp.networks.network import Network
 from pymcp.networks.reading import load_network
@@ -92,6 +93,7 @@ class Evaluation:
 def _rank_dense(network: Network, labels: Labels) -> Ranked:
     scores = network.scores
     if network.directed and not labels.directed:
+        check_room(2 * scores.nbytes, "scoring unordered pairs")
         scores = larger_direction(scores, network)
     return rank(scores, labels.matrix)
 

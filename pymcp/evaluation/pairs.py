@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pymcp.data.bands import Pairs, each_band
 from pymcp.data.names import Names, positions
 from pymcp.data.truth import Truth
+from pymcp.machine import check_room
 from pymcp.messages import InputError, some
 from pymcp.networks.network import Network
 
@@ -95,6 +96,8 @@ class Labels:
     def matrix(self) -> NDArray[np.int8]:
         """Every pair's label, shaped like the network."""
         network = self.network
+        # Finding the larger direction and checking the result each take a copy.
+        check_room(3 * network.shape[0] * network.shape[1], "labelling every pair")
         matrix = np.full(network.shape, UNSCORED, np.int8)
         matrix[self.whole_rows] = np.where(self.whole_columns, NEGATIVE, UNSCORED)
         matrix[self.listed] = NEGATIVE

@@ -37,8 +37,7 @@ class Runner:
     def __init__(self, processes: Processes, resources: Resources) -> None:
         self.processes = processes
         self.resources = resources
-        memory = resources.memory
-        limit = machine.memory_limit() if memory is None else machine.parse_size(memory)
+        limit = machine.memory_limit()
         self.threads = choose_threads(processes, resources.threads, limit)
         self.storage = Storage(processes, limit, self.threads)
         self.checkpoint: Checkpoint | None = None
@@ -167,6 +166,7 @@ def running(resources: Resources) -> Iterator[Runner]:
     with (
         joined(resources.comm) as processes,
         at_least(max(processes.log_level, 0 if resources.verbose else logging.WARNING)),
+        machine.within(resources.memory),
         single_threaded_blas(),
         closing(Runner(processes, resources)) as runner,
     ):

@@ -1,5 +1,6 @@
 """The container of pymcp's own network file. docs/formats.md describes it."""
 
+import mmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,10 +9,10 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from pymcp.data.bands import each_band
+from pymcp.data.bands import DiskMap, each_band
 from pymcp.data.names import as_names
 from pymcp.io.hdf5 import create_hdf5, write_matrix
-from pymcp.machine import check_room
+from pymcp.machine import check_room, memory_left
 from pymcp.messages import InputError
 from pymcp.version import __version__
 
@@ -58,7 +59,7 @@ def write_network_h5(contents: Contents, path: Path) -> None:
     }
     texts = {"format": FORMAT, "pymcp_version": __version__, "parameters": contents.parameters}
     # From its version 1.8 on, HDF5 has checksums for its own structures. Ours is for the values.
-    with create_hdf5(path, libver=("v108", "v108")) as file:
+    with create_hdf5(path, libver=("v108", "v108"), alignment_interval=8) as file:
         file.attrs.update({name: _fixed_width(text) for name, text in texts.items()})
         file.attrs.update(format_version=FORMAT_VERSION, directed=contents.directed)
         file.attrs["checksum"] = _checksum(contents._replace(arrays=arrays))
@@ -69,6 +70,16 @@ def write_network_h5(contents: Contents, path: Path) -> None:
                 file[name] = array
 
 
+def _mapped(dataset: h5py.Dataset) -> NDArray[Any]:
+    """Leave a matrix in its file, to be read a band at a time."""
+    if dataset.ndim < 2 or (offset := dataset.id.get_offset()) is None:
+        check_room(dataset.nbytes, "this network")
+        return np.asarray(dataset[()])
+    with open(dataset.file.filename, "rb") as file:
+        memory = DiskMap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return np.ndarray(dataset.shape, dataset.dtype, memory, offset)
+
+
 def read_network_h5(file: h5py.File) -> Contents:
     if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
         raise InputError(
@@ -77,8 +88,9 @@ def read_network_h5(file: h5py.File) -> Contents:
             f"{FORMAT_VERSION}, so upgrade it"
         )
     datasets = {name: file[name] for name in file}
-    check_room(sum(dataset.nbytes for dataset in datasets.values()), "this network")
-    arrays = {name: dataset[()] for name, dataset in datasets.items()}
+    # Half of the memory is left for whatever is done with the network.
+    fits = 2 * sum(dataset.nbytes for dataset in datasets.values()) < memory_left()
+    arrays = {name: each[()] if fits else _mapped(each) for name, each in datasets.items()}
     contents = Contents(bool(file.attrs["directed"]), _text(file.attrs["parameters"]), arrays)
     if version > 1 and _checksum(contents) != file.attrs["checksum"]:
         raise InputError("damaged or changed since it was written: its checksum doesn't match")

@@ -42,7 +42,7 @@ def _digits(numbers: NDArray[Any]) -> str:
     return ",".join(cells)
 
 
-def _cells(values: NDArray[Any]) -> list[Any]:
+def as_cells(values: NDArray[Any]) -> list[Any]:
     import pandas as pd
 
     if values.dtype.kind in "iuf":
@@ -66,7 +66,7 @@ def write_table(
         stream.write(_as_lines([table.columns], separator, **dialect))
     columns = [column.to_numpy() for _, column in table.items()]
     for band in split(len(table), _ROWS_AT_ONCE):
-        rows = list(zip(*(_cells(column[band]) for column in columns), strict=True))
+        rows = list(zip(*(as_cells(column[band]) for column in columns), strict=True))
         stream.write(_as_lines(rows, separator, **dialect))
 
 

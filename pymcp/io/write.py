@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import csv
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
+
+import numpy as np
 
 from pymcp.data.bands import DenseBands
 from pymcp.data.expression import Expression
@@ -67,23 +70,24 @@ def write_named_matrix(path: Path, values: Any, rows: Names, columns: Names) -> 
         write_text_matrix(values, [*corner, *shield(columns)], labels, stream, _separator(path))
 
 
-def write_shielded(table: pd.DataFrame, stream: IO[str], separator: str = "\t") -> None:
+def write_shielded(pieces: Iterable[pd.DataFrame], stream: IO[str], separator: str = "\t") -> None:
     """Write a table that people may open in a spreadsheet. Its text stays text there."""
     import pandas as pd
 
-    table = table.copy(deep=False)
-    for name in [name for name, dtype in table.dtypes.items() if dtype.kind == "O"]:
-        codes, names = pd.factorize(table[name])
-        table[name] = shield(names)[codes]
-    write_table(table, stream, separator)
+    for number, piece in enumerate(pieces):
+        table = piece.copy(deep=False)
+        for name in [name for name, dtype in table.dtypes.items() if dtype.kind == "O"]:
+            codes, names = pd.factorize(table[name])
+            table[name] = np.append(shield(names), "")[codes]  # A missing value's code is -1.
+        write_table(table, stream, separator, header=number == 0)
 
 
-def write_edges(table: pd.DataFrame, path: Path) -> None:
+def write_edges(pieces: Iterable[pd.DataFrame], path: Path) -> None:
     if _suffix(path) == ".xlsx":
-        write_sheet(table, path)
+        write_sheet(pieces, path)
         return
     with create_text(path) as stream:
-        write_shielded(table, stream, _separator(path))
+        write_shielded(pieces, stream, _separator(path))
 
 
 def write_handoff(table: pd.DataFrame, path: Path, tool: str) -> None:

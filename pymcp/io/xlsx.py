@@ -3,6 +3,8 @@
 import csv
 import datetime
 import io
+import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -62,20 +64,38 @@ def sheet_as_text(path: Path, sheet: str | None) -> str:
 
 def check_sheet_length(n_rows: int) -> None:
     if n_rows > MOST_ROWS:
-        raise InputError(f"Excel holds {MOST_ROWS:,} rows, not {n_rows:,}; set `top`")
+        raise InputError(f"Excel holds only {MOST_ROWS:,} rows; choose fewer with `top`")
 
 
-def write_sheet(table: "pd.DataFrame", path: Path) -> None:
+def write_sheet(pieces: Iterable["pd.DataFrame"], path: Path) -> None:
     """Write a table whose text cells stay text, whatever they look like."""
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
-    check_sheet_length(len(table))
     packed = io.BytesIO()  # After a failed write, the workbook could not close a real file.
-    with Workbook(packed, {"nan_inf_to_errors": True, "in_memory": True}) as book:
+    with tempfile.TemporaryDirectory() as folder:
+        # Each row goes to that folder as soon as it is complete.
+        book = Workbook(
+            packed, {"nan_inf_to_errors": True, "constant_memory": True, "tmpdir": folder}
+        )
         sheet = book.add_worksheet("edges")
-        for place, (name, column) in enumerate(table.items()):
-            sheet.write_string(0, place, name)
-            write = sheet.write_string if column.dtype.kind == "O" else sheet.write_number
-            for row, cell in column.reset_index(drop=True).dropna().items():
-                write(row + 1, place, cell)
+        n_rows = 0
+        for table in pieces:
+            check_sheet_length(n_rows + len(table))
+            if n_rows == 0:
+                for place, name in enumerate(table.columns):
+                    sheet.write_string(0, place, name)
+            writers = [
+                sheet.write_string if dtype.kind == "O" else sheet.write_number
+                for dtype in table.dtypes
+            ]
+            for cells in table.astype(object).where(table.notna(), None).itertuples(index=False):
+                n_rows += 1
+                for place, cell in enumerate(cells):
+                    if cell is not None:
+                        writers[place](n_rows, place, cell)
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
     path.write_bytes(packed.getbuffer())

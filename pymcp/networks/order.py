@@ -57,11 +57,16 @@ def best(keys: Keys, count: int | None) -> Keys:
     return keys[:, chosen]
 
 
-def best_in_rows(keys: Keys, count: int) -> Keys:
-    """Keep each row's first ``count`` pairs. The rows must ascend."""
+def comes_after(keys: Keys, others: Keys) -> NDArray[np.bool_]:
+    is_tied = keys[MERIT] == others[MERIT]
+    return np.where(is_tied, keys[NAMES] > others[NAMES], keys[MERIT] > others[MERIT])
+
+
+def last_in_rows(keys: Keys, count: int) -> Keys:
+    """Give each row's pair of that rank, or its last if it has fewer. The rows must ascend."""
     sequence = np.lexsort(keys[[NAMES, MERIT, ROW]])
-    place_in_row = np.arange(keys.shape[1]) - np.searchsorted(keys[ROW], keys[ROW])
-    return keys[:, sequence[place_in_row < count]]
+    _, starts, lengths = np.unique(keys[ROW], return_index=True, return_counts=True)
+    return keys[:, sequence[starts + np.minimum(lengths, count) - 1]]
 
 
 def ranked(keys: Keys) -> Pairs:

@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pymcp.data.bands import DenseBands
+from pymcp.data.bands import DenseBands, split
 from pymcp.io.files import FilePath, writing
 from pymcp.io.graphs import write_graphml, write_sif
 from pymcp.io.network_h5 import Contents, write_network_h5
 from pymcp.io.write import choose_format, write_edges, write_handoff, write_named_matrix
 from pymcp.messages import InputError
+from pymcp.networks.selection import ranked_pieces
 from pymcp.networks.sparse import stored_pairs
 from pymcp.settings.as_json import to_json
+from pymcp.settings.edges import EdgeChoice
 from pymcp.settings.record import Options
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from pymcp.networks.network import Network
 
+_ROWS_AT_ONCE = 1 << 16
 NO_RELATIONS = "this method keeps every pair; for relations, choose some with `top` or `fdr`"
 
 
@@ -45,6 +51,13 @@ def _write_relations(network: Network, path: Path, choice: Options) -> None:
     write_named_matrix(path, relations, network.sources, network.targets)
 
 
+def edge_tables(network: Network, choice: Options) -> Iterator[pd.DataFrame]:
+    """Yield what `Network.edges` gives, in one or more pieces."""
+    for rows, columns in ranked_pieces(network, EdgeChoice.of(choice)):
+        for part in split(max(len(rows), 1), _ROWS_AT_ONCE):
+            yield network.describe_pairs(rows[part], columns[part])
+
+
 def write_network(network: Network, path: FilePath, format: str | None, choice: Options) -> None:
     """See `Network.write`."""
     format = choose_format(path, format, selects=bool(choice))
@@ -57,10 +70,10 @@ def write_network(network: Network, path: FilePath, format: str | None, choice: 
         elif format == "relations":
             _write_relations(network, draft, choice)
         elif format == "graphml":
-            write_graphml(network.edges(**choice), draft, directed=network.directed)
+            write_graphml(edge_tables(network, choice), draft, directed=network.directed)
         elif format == "sif":
-            write_sif(network.edges(**choice), draft)
+            write_sif(edge_tables(network, choice), draft)
         elif format == "edges":
-            write_edges(network.edges(**choice), draft)
+            write_edges(edge_tables(network, choice), draft)
         else:
             write_handoff(network.edges_for(format, **choice), draft, format)

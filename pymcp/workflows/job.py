@@ -102,6 +102,10 @@ class Job:
     def gives_fdr(self) -> bool:
         return self.method.always_gives_fdr or self.selection.fdr is not None
 
+    def n_pairs(self, n_sources: int, n_genes: int) -> int:
+        is_undirected = n_sources == n_genes and not self.method.directed
+        return n_sources * (n_genes - 1) // (2 if is_undirected else 1)
+
     def score(self, expression: Expression, sources: Genes, runner: Runner) -> Network:
         """Run the method alone, on expression that has been prepared."""
         network = self.method.run(expression, sources, self.settings, runner)

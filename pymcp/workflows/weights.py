@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pymcp.data.bands import Matrix, bands
+from pymcp.data.bands import Matrix, bands, is_on_disk
 from pymcp.execution.by_bands import by_bands
 from pymcp.execution.runner import Runner
 from pymcp.io.files import is_path
@@ -28,7 +28,7 @@ def whole_network(given: Any, runner: Runner) -> Network:
     if not is_path(given):
         return load()
     network = runner.storage.once_per_node(load)
-    held = sum(matrix.nbytes for matrix in network.matrices.values())
+    held = sum(matrix.nbytes for matrix in network.matrices.values() if not is_on_disk(matrix))
     runner.storage.plan(held, [network.scores.nbytes])
     return network
 

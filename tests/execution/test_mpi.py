@@ -68,7 +68,7 @@ def test_every_method_equals_one_process(ranks, nodes):
     assert run.stdout.count("same") == ranks, run.stderr
 
 
-def test_matrices_on_huge_pages_are_shared_whole(cli):
+def test_large_matrices_are_shared_whole(cli):
     cli("simulate -o wide.h5 --n-genes 1700 --n-samples 20")
     command = "infer wide.h5 -o a.h5 --method mcp --mpi"
     assert mpiexec(3, "-m", "pymcp", *command.split()).returncode == 0

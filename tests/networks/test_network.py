@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,8 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pymcp
+from pymcp.data.bands import is_on_disk
 from pymcp.networks import selection
 from pymcp.networks.matrices import as_network
+from pymcp.networks.writing import edge_tables
 
 
 def listed_by_hand(network):
@@ -80,8 +83,8 @@ def test_an_empty_result_names_its_filter(data, caplog):
 
 def test_a_list_too_long_for_memory_is_refused(data, monkeypatch):
     network = pymcp.infer(data, method="mi")
-    monkeypatch.setattr(selection, "memory_limit", lambda: 10_000)
-    with pytest.raises(pymcp.InputError, match=r"listing 780 edges needs.*`top`"):
+    monkeypatch.setattr(selection, "memory_left", lambda: 10_000)
+    with pytest.raises(pymcp.InputError, match=r"holding 780 edges needs.*`top`"):
         network.edges()
     assert len(network.edges(20)) == 20
 
@@ -110,3 +113,44 @@ def test_given_matrices(data):
 def test_bad_matrices(matrix, message):
     with pytest.raises(pymcp.InputError, match=message):
         pymcp.mcp(matrix)
+
+
+@given(strategies.weights(25), strategies.seeds, st.sampled_from([pymcp.stouffer, pymcp.dpi]))
+def test_a_list_in_pieces_is_the_whole_list(case, seed, method):
+    rng, network = np.random.default_rng(seed), method(case[0])
+    choice = {"top": int(rng.integers(1, 99)), "top_per_regulator": 5, "min_weight": 0}
+    choice = {name: value for name, value in choice.items() if rng.random() < 0.4}
+    expected = network.edges(**choice)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(selection, "memory_left", lambda: 0)
+        patch.setattr(selection, "FEWEST_AT_ONCE", int(rng.integers(5, 30)))
+        pieces = list(edge_tables(network, choice))
+    assert len(pieces) >= len(expected) / 30
+    assert pairs_of(pd.concat(pieces)) == pairs_of(expected)
+
+
+@pytest.mark.parametrize("name", ["a.tsv", "a.sif", "a.xlsx", "a.graphml"])
+def test_files_written_in_pieces_are_whole(data, name, tmp_path, monkeypatch):
+    def written():
+        network.write(tmp_path / name, top=100)
+        if name == "a.graphml":
+            return sorted(nx.read_graphml(tmp_path / name).edges(data="weight"), key=lambda e: e[2])
+        if name == "a.xlsx":
+            return pd.read_excel(tmp_path / name).to_csv()
+        return (tmp_path / name).read_text()
+
+    network = pymcp.infer(data, regulators=["G1", "G2", "G7"])
+    expected = written()
+    monkeypatch.setattr("pymcp.networks.writing._ROWS_AT_ONCE", 7)
+    assert written() == expected
+
+
+def test_a_network_too_large_for_memory_stays_in_its_file(data, simulation, tmp_path, monkeypatch):
+    network = pymcp.infer(data, method="mi")
+    network.write(tmp_path / "a.h5")
+    monkeypatch.setattr("pymcp.io.network_h5.memory_left", lambda: 0)
+    mapped = pymcp.read_network(tmp_path / "a.h5")
+    assert is_on_disk(mapped.scores)
+    assert mapped.edges(top_per_regulator=3).equals(network.edges(top_per_regulator=3))
+    assert pymcp.evaluate(mapped, simulation.truth) == pymcp.evaluate(network, simulation.truth)
+    np.testing.assert_array_equal(pymcp.mcp(tmp_path / "a.h5").scores, pymcp.mcp(network).scores)
