@@ -1,7 +1,8 @@
 """Set up all that the tests need, and run them: linters, the R package's checks, and pytest.
 
-On Debian and its relatives, R and Chromium come from the system's packages, through sudo.
-Elsewhere the parts that need them run only if they are installed.
+On Debian and its relatives, R and the browsers come from the system's packages, through sudo, and
+Firefox's driver from conda-forge, through micromamba. Elsewhere the parts that need them run only
+if they are installed.
 """
 
 import os
@@ -14,8 +15,8 @@ from pathlib import Path
 from environment import BIN, ROOT, VENV, install, run
 
 SYSTEM_PACKAGES = """
-    chromium pandoc qpdf python3-dev python3-venv libffi-dev r-base-dev r-bioc-biobase
-    r-bioc-singlecellexperiment r-cran-igraph r-cran-knitr r-cran-lintr r-cran-matrix
+    chromium chromium-driver firefox-esr pandoc qpdf python3-dev python3-venv libffi-dev r-base-dev
+    r-bioc-biobase r-bioc-singlecellexperiment r-cran-igraph r-cran-knitr r-cran-lintr r-cran-matrix
     r-cran-data.table r-cran-readr r-cran-reticulate r-cran-rmarkdown r-cran-testthat
 """.split()
 R_ENVIRONMENTS = VENV / "r-environments"
@@ -38,6 +39,15 @@ def install_system_packages() -> None:
     ]
     run(*apt, "update")
     run(*apt, "install", "-y", "--no-install-recommends", *SYSTEM_PACKAGES)
+
+
+def install_geckodriver() -> None:
+    """Debian has Firefox, but not the program that drives it. The tests look beside Python."""
+    driver, folder = BIN / "geckodriver", VENV / "geckodriver"
+    if driver.exists() or shutil.which("geckodriver") or not shutil.which("micromamba"):
+        return
+    run("micromamba", "create", "-q", "-y", "-p", folder, "-c", "conda-forge", "geckodriver")
+    shutil.copy(folder / "bin/geckodriver", driver)
 
 
 def check_r_package() -> None:
@@ -66,6 +76,7 @@ def check_r_package() -> None:
 install_system_packages()
 has_r = shutil.which("Rscript") is not None
 install("test", *["test-r"] * has_r)
+install_geckodriver()
 run(BIN / "ruff", "check")
 run(BIN / "ruff", "format", "--check")
 run(BIN / "mypy")

@@ -7,18 +7,42 @@ import numpy as np
 
 class Layer(NamedTuple):
     dtype: Any
+    meaning: str  # In plain words, as a report shows it.
     is_column: bool = True  # Of the edge table, where they stand in this order.
     digits: int | None = None  # To which that table rounds it.
+    heading: str | None = None  # In a report, where the name alone would mislead.
 
 
 LAYERS = {
-    "direct": Layer(np.float32),
-    "correlation": Layer(np.float16, digits=3),
-    "sign": Layer(np.int8),
-    "fdr": Layer(np.float64),
-    "stability": Layer(np.float16, digits=3),
-    "basis": Layer(np.float32, is_column=False),
-    "kept": Layer(np.bool_, is_column=False),
+    "direct": Layer(
+        np.float32,
+        "How closely the two genes' expression goes together, before any other gene is taken into "
+        "account. It is 0 for unrelated genes, and says nothing about direct regulation.",
+        heading="association",
+    ),
+    "correlation": Layer(
+        np.float16,
+        "Pearson's r of the two genes, from -1 (one falls as the other rises) to 1 (they rise "
+        "together).",
+        digits=3,
+    ),
+    "sign": Layer(
+        np.int8,
+        "Positive if the two genes rise and fall together, negative if one falls as the other "
+        "rises. It hints at activation or repression, but shows neither.",
+    ),
+    "fdr": Layer(
+        np.float64,
+        "False discovery rate: of the pairs that are associated at least as clearly, the share "
+        "expected to be so by chance. A low rate doesn't rule out a common cause.",
+    ),
+    "stability": Layer(
+        np.float16,
+        "The share of reruns, each on a random half of the samples, that found this edge too.",
+        digits=3,
+    ),
+    "basis": Layer(np.float32, "The weight that the score was computed from.", is_column=False),
+    "kept": Layer(np.bool_, "Whether the pair is an edge.", is_column=False),
 }
 COLUMNS = [name for name, layer in LAYERS.items() if layer.is_column]
 
