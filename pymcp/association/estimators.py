@@ -7,6 +7,7 @@ import numpy as np
 from pymcp.association.correlation import correlate, correlation_bytes, gaussian_mi
 from pymcp.association.pairwise import Genes
 from pymcp.data.expression import Expression
+from pymcp.data.names import renamed_genes
 from pymcp.execution.runner import Runner
 from pymcp.networks.network import Network
 from pymcp.settings.estimators import Estimating
@@ -16,6 +17,8 @@ def new_network(expression: Expression, sources: Genes, scores: Any, **parameter
     """Name a matrix of sources × genes. `Job.score` marks that of a directed method as directed."""
     directed = len(sources) < expression.n_genes
     parameters["n_samples"] = expression.n_samples
+    if renamed := renamed_genes(expression.genes, expression.gene_annotations):
+        parameters["renamed_genes"] = renamed
     return Network(scores, expression.genes[sources], expression.genes, directed, parameters)
 
 

@@ -1,7 +1,7 @@
 """Identifiers of genes and samples. They are always text, and matched by name."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,14 @@ def make_unique(genes: Names) -> Names:
     renamed = unique[unique != genes]
     log.warning(f"Made {counted(len(renamed), 'repeated gene name')} unique: {some(renamed)}")
     return unique
+
+
+def renamed_genes(genes: Names, annotations: Mapping[str, Names]) -> list[str]:
+    """Give the names that `make_unique` made."""
+    if ORIGINAL_NAME not in annotations:
+        return []
+    pairs = zip(genes, annotations[ORIGINAL_NAME], strict=True)
+    return [name for name, original in pairs if name.rpartition("-")[0] == original]
 
 
 def positions(names: Iterable[str], among: Iterable[str]) -> NDArray[np.int64]:

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 _OF_THE_WEIGHTS = frozenset(
     """
     estimator unit bins spline_order n_samples normalized min_detected layer use_raw missing group
+    renamed_genes
     """.split()
 )
 
@@ -316,7 +317,8 @@ class Network:
         >>> list(pymcp.infer(pymcp.simulate(50, 200).expression).edges_for("pyscenic", top=9))
         ['TF', 'target', 'importance']
         """
-        return table_for(self.edges(**choice), format, directed=self.directed)
+        renamed = self.parameters.get("renamed_genes", ())
+        return table_for(self.edges(**choice), format, directed=self.directed, renamed=renamed)
 
     @public(EdgeChoice)
     def to_networkx(self, **choice: Any) -> nx.Graph[str]:

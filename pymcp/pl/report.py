@@ -96,7 +96,11 @@ def report(network: Any, path: FilePath, *, truth: Any = None, top: int = Report
     ).render(
         version=__version__,
         summary=summary
-        | {name: value for name, value in parameters.items() if name != "threshold_curve"},
+        | {
+            name: value
+            for name, value in parameters.items()
+            if name not in ("threshold_curve", "renamed_genes")
+        },
         accuracy=result and result.summary(),
         images={caption: _image(draw) for caption, draw in plots.items()},
         hubs=hubs.to_dict(),

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pymcp.data.expression import Expression
 from pymcp.data.names import Names, as_names
 from pymcp.io.files import is_path
-from pymcp.io.sample_labels import read_groups
+from pymcp.io.sample_labels import groups_by_sample, read_groups
 from pymcp.messages import InputError, counted, log, not_found, some
 
 _FEWEST_IN_GROUP = 10
@@ -24,7 +24,7 @@ def sample_labels(groupby: Any, expression: Expression) -> Names:
             raise not_found("file or sample annotation", groupby, expression.sample_annotations)
         groupby = read_groups(groupby)
     if hasattr(groupby, "keys"):  # A dict or Series, by sample name.
-        named = {str(sample): label for sample, label in groupby.items()}
+        named = groups_by_sample((str(sample), label) for sample, label in groupby.items())
         if named.keys().isdisjoint(expression.samples):
             raise InputError(
                 f"`groupby` names {some(named)}, but the samples are {some(expression.samples)}"

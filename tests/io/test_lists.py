@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pymcp
+from pymcp.data.layers import COLUMNS
 from pymcp.data.matching import match_names
 from pymcp.data.names import as_names
-from pymcp.io.pair_lists import EDGE_DETAILS, chosen_columns, read_pair_list
+from pymcp.io.pair_lists import chosen_columns, read_pair_list
 from pymcp.io.sample_labels import read_groups
 
 
@@ -77,8 +78,8 @@ def test_our_own_columns_come_back(data, tmp_path):
     edges = network.edges(20)
     with open(tmp_path / "a.tsv") as file:
         for found in (read_pair_list(file), chosen_columns(edges)):
-            assert list(found) == ["source", "target", "score", *EDGE_DETAILS]
-            np.testing.assert_allclose(found[list(EDGE_DETAILS)], edges[list(EDGE_DETAILS)], 1e-6)
+            assert list(found) == ["source", "target", "score", *COLUMNS]
+            np.testing.assert_allclose(found[COLUMNS], edges[COLUMNS], 1e-6)
     assert pairs("source;target;weight;sign;fdr;direct\na;b;1;-;0,5;maybe\n") == [
         ["a", "b", "1", -1, 0.5]
     ]
@@ -120,7 +121,10 @@ def test_files_of_groups(tmp_path, text):
     assert read_groups(tmp_path / "groups") == {"s1": "T cell", "s2": "B"}
 
 
-def test_a_sample_in_two_groups_is_an_error(tmp_path):
+def test_a_sample_in_two_groups_is_an_error(data, tmp_path):
+    labels = pd.Series(["a"] * 45 + ["b"] * 46, [*data.index, data.index[0]])
+    with pytest.raises(pymcp.InputError, match="listed in two groups"):
+        pymcp.infer_by_group(data, labels)
     (tmp_path / "groups").write_text("s1,a\ns2,b\ns1,c\n")
     with pytest.raises(pymcp.InputError, match="'s1' is listed in two groups, 'a' and 'c'"):
         read_groups(tmp_path / "groups")
@@ -139,3 +143,24 @@ def test_versions_of_identifiers_are_ignored():
     matches = match_names(listed, genes)
     assert matches.places == {listed[0]: [0], listed[1]: [1], listed[2]: [2]}
     assert matches.absent == ["AC012345.2"]  # Another clone, not another version.
+
+
+def test_pyscenic_gets_only_names_that_the_expression_has(data, tmp_path):
+    frame = data.iloc[:, :6].set_axis(["a", "b", "a", "c", "c-1", "a"], axis=1)
+    network = pymcp.infer(frame, method="mi", estimator="pearson")
+    network.write(tmp_path / "a.h5")
+    table = pymcp.read_network(tmp_path / "a.h5").edges_for("pyscenic")
+    found = table.set_index(["TF", "target"])["importance"]
+    names = set(frame.columns)
+    assert sorted(found.index) == sorted((a, b) for a in names for b in names if a != b)
+    assert found["a", "b"] == network.to_frame().loc[["a", "a-1", "a-2"], "b"].max()
+
+
+@pytest.mark.parametrize("scores", [[9, 3, -1], [9, 3, 2], [0.9, 0.5, -3], [0.75, 0.5, 0.25]])
+def test_dream_gets_scores_between_0_and_1(tmp_path, scores):
+    (tmp_path / "a.csv").write_text("a,b,{}\na,c,{}\nb,c,{}\n".format(*scores))
+    table = pymcp.read_network(tmp_path / "a.csv", directed=True).edges_for("dream")
+    assert len(table) == 3
+    assert table["weight"].between(0, 1).all()
+    assert (np.diff(table["weight"]) < 0).all()
+    assert (table["weight"].tolist() == scores) == (scores[0] == 0.75)
