@@ -20,6 +20,7 @@ MISSING = frozenset(
 )
 COMMENT_MARKS = ("#", "!", "```", "sep=")  # The last is Excel's.
 
+_SPREADSHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NUM!", "#REF!", "#VALUE!")
 _NUMBER = re.compile(r"[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _OPEN_QUOTE = re.compile(r'(^|[,;|\t])"[^"]*(""[^"]*)*\Z')
@@ -40,7 +41,8 @@ def is_number(cell: str) -> bool:
 
 
 def is_comment(line: str) -> bool:
-    return line.lstrip('" \t').startswith(COMMENT_MARKS)
+    line = line.lstrip('" \t')
+    return line.startswith(COMMENT_MARKS) and not line.startswith(_SPREADSHEET_ERRORS)
 
 
 def split_line(line: str, separator: str) -> list[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from itertools import islice
 from typing import IO, TYPE_CHECKING, Any
 
@@ -76,7 +75,8 @@ def find_columns(
 def _detail_columns(header: list[str], chosen: list[int], labelled: bool) -> dict[str, int]:
     if labelled or len(chosen) < 3:
         return {}
-    return {name: header.index(name) for name in COLUMNS if name in header}
+    lowered = [name.lower() for name in header]
+    return {name: lowered.index(name) for name in COLUMNS if name in lowered}
 
 
 def _edge_frame(columns: Mapping[int, Any], chosen: list[int], details: dict[str, int]) -> Any:
@@ -90,12 +90,14 @@ def _edge_frame(columns: Mapping[int, Any], chosen: list[int], details: dict[str
             frame[name] = columns[place]
             continue
         codes, cells = pd.factorize(columns[place], use_na_sentinel=False)
-        text = [str(cell).strip().replace(",", ".") for cell in cells.tolist()]
+        text = [str(cell).strip().replace(",", ".").replace("−", "-") for cell in cells.tolist()]
         text = [
             "nan" if cell in MISSING else {"+": "1", "-": "-1"}.get(cell, cell) for cell in text
         ]
-        with suppress(ValueError):
+        try:
             frame[name] = np.array(text, np.float64)[codes]
+        except ValueError:
+            log.warning(f"Left out the column {name!r}, which holds more than numbers")
     return frame
 
 

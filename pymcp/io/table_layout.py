@@ -74,6 +74,11 @@ def _without_remarks(rows: Rows, width: int) -> Rows:
     return kept
 
 
+def _is_gene(cell: str) -> bool:
+    """Most genes' names have a digit, and headings don't."""
+    return bool(re.search(r"\d", cell)) and not (is_number(cell) or heads_names(cell))
+
+
 def _numbers_are_header(line: int, cells: list[str], width: int) -> bool:
     """Tell time points or numbered samples from the first gene of a table without a header."""
     counting = [[str(start + place) for place in range(width - 1)] for start in (0, 1)]
@@ -83,8 +88,7 @@ def _numbers_are_header(line: int, cells: list[str], width: int) -> bool:
     are_labels = len(numbers) < sum(cell not in MISSING for cell in cells[1:])
     are_times = numbers == sorted(numbers) and len(set(numbers)) > 1
     are_codes = len(set(numbers)) == len(numbers) and all(map(float.is_integer, numbers))
-    is_gene = re.search(r"\d", cells[0]) and not is_number(cells[0])  # Headings have no digits.
-    if not is_gene and (are_labels or are_times or are_codes):
+    if not _is_gene(cells[0]) and (are_labels or are_times or are_codes):
         raise InputError(
             f"line {line + 1} holds numbers, which may be values or the columns' names; set "
             "`header=False` for values, or `header=True` for names"
@@ -102,7 +106,9 @@ def _header_lines(rows: Rows, width: int, header: bool | None) -> list[int]:
     lines = [first]
     for line in others:
         cells = rows[line]
-        if _holds_values(cells) or any(is_number(cell) or cell[:1] == "#" for cell in cells[1:]):
+        has_values = any(is_number(cell) or cell.startswith("#") for cell in cells[1:])
+        is_gene = len(cells) == width and _is_gene(cells[0])
+        if has_values or is_gene or _holds_values(cells):
             break
         lines.append(line)
     # Where no numbers follow, the rows are at fault, and the error should be about them.
@@ -113,10 +119,11 @@ def _choose_header(rows: Rows, lines: list[int], width: int) -> int:
     """Give the line that tells the columns apart best. The others hold units or groups."""
     # Of equals it is the first, but a title can be as wide as the header of a narrow table.
     order = lines if width > 8 else lines[::-1]
-    best = max(order, key=lambda line: len(set(rows[line][1 - width :])))
+    distinct = {line: len(set(rows[line][1 - width :])) for line in order}
+    best = max(order, key=lambda line: (distinct[line], heads_names(rows[line][0])))
     for line in lines:
         if line > best:
-            log.info(f"Took line {line + 1} as a second header, and left it out")
+            log.warning(f"Took line {line + 1} as a second header, and left it out")
     return best
 
 
@@ -180,7 +187,7 @@ def find_layout(lines: list[str], decimal: str | None, header: bool | None) -> L
         for line, cells in rows.items()
         if line >= start and (line in table or not is_comment(cells[0]))
     }
-    if body and len(body[min(body)]) == 1 and heads_names(body[min(body)][0]):
+    if len(above) > 1 and body and len(body[min(body)]) == 1 and heads_names(body[min(body)][0]):
         del body[min(body)]  # Under several header lines, pandas gives the corner its own.
     if not body:
         raise InputError(_NO_TABLE)

@@ -80,7 +80,7 @@ def test_our_own_columns_come_back(data, tmp_path):
         for found in (read_pair_list(file), chosen_columns(edges)):
             assert list(found) == ["source", "target", "score", *COLUMNS]
             np.testing.assert_allclose(found[COLUMNS], edges[COLUMNS], 1e-6)
-    assert pairs("source;target;weight;sign;fdr;direct\na;b;1;-;0,5;maybe\n") == [
+    assert pairs("source;target;weight;Sign;FDR;direct\na;b;1;−1;0,5;maybe\n") == [
         ["a", "b", "1", -1, 0.5]
     ]
 
