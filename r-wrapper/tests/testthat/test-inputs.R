@@ -55,7 +55,7 @@ test_that("a matrix larger than one piece arrives whole", {
 test_that("errors use R's names and have no traceback", {
   error <- expect_error(quietly(expression, method = "mcp", path.length = 1), class = "pymcpError")
   expect_identical(
-    conditionMessage(error), "`path.length` must be a whole number of at least 2, not 1"
+    conditionMessage(error), "`path.length` must be a whole number from 2 to 1,000, not 1"
   )
   expect_error(quietly(expression, no.such = 1), "^unused argument `no.such`$")
   expect_error(quietly(expression, threads = NA_real_), "`threads` must be")
@@ -76,10 +76,13 @@ test_that("tables as R users have them", {
   numbered <- data.frame(gene_id = 1e5 + 0:29, expression, row.names = NULL)
   expect_identical(rownames(quietly(numbered))[1], "100000")
   groups <- stats::setNames(rep(c("x", "y"), c(30, 50)), colnames(expression))
-  byGroup <- function(groups) inferByGroup(expression, groups, method = "mi", verbose = FALSE)
+  byGroup <- function(groups) {
+    inferByGroup(expression, groups, method = "mi", seed = 1, verbose = FALSE)
+  }
   expect_identical(byGroup(rev(groups)), byGroup(unname(groups)))
   network <- quietly(expression, method = "mi")
-  expect_warning(result <- evaluateNetwork(networkEdges(network), simulated$truth, FALSE), "some")
+  expect_warning(evaluateNetwork(networkEdges(network, top = 50), simulated$truth, FALSE), "some")
+  result <- evaluateNetwork(networkEdges(network), simulated$truth, FALSE)
   expect_equal(result$auprc, evaluateNetwork(network, simulated$truth)$auprc)
 })
 
