@@ -171,6 +171,7 @@ def annotated_anndata():
     return adata
 
 
+@pytest.mark.needs("zarr")
 def test_zarr_and_gene_names(tmp_path):
     adata = annotated_anndata()
     adata.write_zarr(tmp_path / "store")
