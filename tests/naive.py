@@ -43,14 +43,16 @@ def adaptive_mi(x, y):
     return cell(*ranks, (0, total), (0, total), is_root=True)
 
 
+def spline_weights(values, bins, order):
+    knots = np.clip(np.arange(bins + order) - order + 1, 0, bins - order + 1).astype(float)
+    places = (values - values.min()) * (knots[-1] / np.ptp(values))
+    return BSpline.design_matrix(np.minimum(places, knots[-1]), knots, order - 1).toarray()
+
+
 def bspline_mi(x, y, bins=10, order=3):
     if np.ptp(x) == 0 or np.ptp(y) == 0:
         return 0
-    knots = np.clip(np.arange(bins + order) - order + 1, 0, bins - order + 1).astype(float)
-    places = ((v - v.min()) * (knots[-1] / np.ptp(v)) for v in (x, y))
-    a, b = (
-        BSpline.design_matrix(np.minimum(p, knots[-1]), knots, order - 1).toarray() for p in places
-    )
+    a, b = (spline_weights(values, bins, order) for values in (x, y))
     entropies = [stats.entropy(p.ravel(), base=2) for p in (a.sum(0), b.sum(0), a.T @ b)]
     return entropies[0] + entropies[1] - entropies[2]
 
@@ -195,3 +197,85 @@ def consensus(values, sources=None):
         hubs = np.log1p(np.bincount((mi * partial).argmax(axis=0), minlength=n_genes))
         scores *= 1 + np.maximum.outer(hubs, hubs) / 2
     return scores
+
+
+def projection(conditioning):
+    """Give the samples × samples matrix that fits a gene by least squares."""
+    design = conditioning.design.toarray()
+    return design @ np.linalg.pinv(design, rcond=1e-7)
+
+
+def conditioned_correlation(x, y, fit):
+    a, b = x - fit @ x, y - fit @ y
+    if a.std() <= 1e-4 * x.std() or b.std() <= 1e-4 * y.std() or not np.ptp(x) or not np.ptp(y):
+        return 0
+    return np.corrcoef(a, b)[0, 1]
+
+
+def _cell(a, b, fit):
+    """Give the observed and the expected sum of two bins' weights."""
+    observed = a @ b
+    return observed, max(a @ fit @ b, min(observed, 0.1 * a.sum() * b.sum() / len(a)))
+
+
+def conditioned_bspline_mi(x, y, fit, bins=10, order=3):
+    if np.ptp(x) == 0 or np.ptp(y) == 0:
+        return 0
+    x_bins, y_bins = (spline_weights(values, bins, order).T for values in (x, y))
+    cells = [_cell(a, b, fit) for a in x_bins for b in y_bins]
+    return max(sum(seen * math.log2(seen / due) for seen, due in cells if seen > 1e-12), 0) / len(x)
+
+
+def conditioned_adaptive_mi(x, y, fit):
+    if np.ptp(x) == 0 or np.ptp(y) == 0:
+        return 0
+
+    def halves(values, bounds):
+        ranks = stats.rankdata(-values, method="min") - 1
+        parts = _parts(np.sort(values)[::-1], *bounds)
+        return [((low, high), 1.0 * ((low <= ranks) & (ranks < high))) for low, high, _ in parts]
+
+    def information(observed, expected):
+        return observed * math.log2(observed / expected) if observed else 0
+
+    def gain(x_bounds, y_bounds, level):
+        parts = list(itertools.product(halves(x, x_bounds), halves(y, y_bounds)))
+        cells = [_cell(a, b, fit) for (_, a), (_, b) in parts]
+        observed, expected = np.sum(cells, axis=0)
+        own = sum(information(*cell) for cell in cells)
+        if level > 1:
+            if observed <= 2:
+                return 0
+            squares = sum(seen**2 / due for seen, due in cells if seen)
+            if squares * expected / observed - observed <= (11.345 if len(parts) == 4 else 6.635):
+                return 0
+            own -= information(observed, expected)
+        return own + sum(gain(a, b, level + 1) for (a, _), (b, _) in parts if level < 4)
+
+    return max(gain((0, len(x)), (0, len(x)), 1), 0) / len(x)
+
+
+def rank_p_value(x, y, fit, strata):
+    a, b, n = stats.rankdata(x), stats.rankdata(y), len(x)
+    r = conditioned_correlation(a, b, fit)
+    if r == 0:
+        return 1
+    ties = max(math.sqrt(max(1 - 12 * ranks.var() / n**2, 0)) for ranks in (a, b))
+    groups = [strata == each for each in np.unique(strata)]
+    for ranks in (a, b):
+        for group in groups:
+            ranks[group] -= ranks[group].mean()
+        ranks /= np.linalg.norm(ranks)
+    variance = third = 0
+    for group in groups:
+        size = group.sum()
+        variance += (a[group] ** 2).sum() * (b[group] ** 2).sum() / max(size - 1, 1)
+        third += (
+            (a[group] ** 3).sum() * (b[group] ** 3).sum() * size / max((size - 1) * (size - 2), 1)
+        )
+    variance = max(variance * (n - len(groups)) / (n - round(np.trace(fit))), 0.25 / n)
+    excess, square = r * third / variance**2, min(r * r, 0.99999) * (1 - ties)
+    score = r * r * max(1 / variance - 1.5, 0) * (-math.log1p(-square) / square - 0.15 * r * r)
+    if excess > 1e-4:
+        score *= 2 * ((1 + excess) * math.log1p(excess) - excess) / excess**2
+    return stats.chi2.sf(score, 1)

@@ -4,9 +4,10 @@ import time
 
 import numpy as np
 
-from pymcp.association.pairwise import Genes, fill_pairs
+from pymcp.association.pairwise import Genes, PairBlock, fill_pairs
 from pymcp.association.ranking import rank_genes
 from pymcp.data.bands import Matrix
+from pymcp.data.conditioning import Conditioning, Doubles
 from pymcp.data.expression import Expression
 from pymcp.execution.runner import Runner
 from pymcp.kernels.adaptive.joint_counts import PARTNERS
@@ -19,8 +20,11 @@ from pymcp.kernels.adaptive.partners import (
 )
 from pymcp.kernels.adaptive.tile import adaptive_tile
 from pymcp.kernels.ranks import Ranking
+from pymcp.kernels.scratch import in_lanes
+from pymcp.messages import log
 
 _DEPTHS = (4, 5, 6)
+CONDITIONED_DEPTH = 4
 _WORTH_A_TRIAL = 2e9  # Pairs × samples.
 
 
@@ -54,9 +58,63 @@ def choose_depth(ranking: Ranking, trees: Trees, sources: Genes) -> int:
     return _DEPTHS[np.min(seconds, axis=0).argmin()]
 
 
+def _node_loadings(
+    ranking: Ranking, trees: Trees, genes: slice, conditioning: Conditioning
+) -> Doubles:
+    """Give the loadings of being in each node of a tree, as genes × nodes × rank."""
+    edges, n_bins = trees.edges[genes], 1 << trees.depth
+    n_zeros = ranking.n_samples - np.diff(ranking.offsets)[genes, None]
+    zeros_before = np.clip(edges - ranking.zero_starts[genes, None], 0, n_zeros)
+    bounds = ranking.offsets[genes, None] + edges - zeros_before
+    of_bins = conditioning.loadings_between(bounds, ranking.samples)
+    of_zeros = conditioning.constant - of_bins.sum(axis=1)
+    holds_zeros = np.diff(zeros_before) > 0
+    nodes = np.zeros((len(edges), 2 * n_bins, conditioning.rank))
+    nodes[:, n_bins:] = of_bins + holds_zeros[:, :, None] * of_zeros[:, None]
+    for level in reversed(range(trees.depth)):
+        children = nodes[:, 2 << level : 4 << level]
+        nodes[:, 1 << level : 2 << level] = children[:, ::2] + children[:, 1::2]
+    return nodes
+
+
+def _conditioned_tiles(
+    expression: Expression, ranking: Ranking, trees: Trees, runner: Runner
+) -> PairBlock:
+    from pymcp.kernels.adaptive.conditioned import conditioned_tile
+
+    conditioning = expression.conditioning
+    assert conditioning is not None
+    shape = expression.n_genes, 2 << trees.depth, conditioning.rank
+    loadings = runner.storage.array(shape, np.float32)
+
+    def record(genes: slice) -> None:
+        loadings[genes] = _node_loadings(ranking, trees, genes, conditioning)
+
+    runner.update("Cutting", expression.gene_bands(), record)
+    varies = trees.inverse_shares[:, 3] > 0
+
+    def compute(partners: Genes, genes: slice) -> Matrix:
+        panel = new_panel(trees, partners, ranking.n_samples)
+        fill_panel(ranking, trees, panel)
+        partner_loadings = in_lanes(loadings[partners], PARTNERS, np.float32)
+        block = np.empty((genes.stop - genes.start, PARTNERS), np.float32)
+        conditioned_tile(ranking, trees, panel, loadings, partner_loadings, genes.start, block)
+        return np.maximum(block.T[: len(partners)], 0) * (varies[partners, None] & varies[genes])
+
+    return compute
+
+
+def _plain_tiles(ranking: Ranking, trees: Trees, sources: Genes, runner: Runner) -> PairBlock:
+    [depth] = runner.collect("Tuning", [trees], lambda trees: choose_depth(ranking, trees, sources))
+    trees = _at_depth(trees, depth)
+    return lambda partners, genes: _compute(ranking, trees, partners, genes)[0]
+
+
 def adaptive_mi(expression: Expression, sources: Genes, runner: Runner) -> Matrix:
     ranking, n_genes, deepest = rank_genes(expression, runner), expression.n_genes, _DEPTHS[-1]
-    if runner.gpu is not None:
+    if runner.gpu is not None and expression.conditioning:
+        log.info("Adaptive MI that is conditioned on depth or covariates stays on the CPU")
+    elif runner.gpu is not None:
         from pymcp.gpu.adaptive import AdaptiveTiles
 
         tiles = AdaptiveTiles(runner.gpu, ranking)
@@ -65,12 +123,11 @@ def adaptive_mi(expression: Expression, sources: Genes, runner: Runner) -> Matri
     shares, log_widths = runner.storage.array((2, n_genes, 2 << deepest), np.float64)
     trees = Trees(edges, shares, log_widths, *exact_logarithms(expression.n_samples), deepest)
     runner.update("Cutting", [trees], lambda trees: grow_trees(ranking, trees))
-    [depth] = runner.collect("Tuning", [trees], lambda trees: choose_depth(ranking, trees, sources))
-    trees = _at_depth(trees, depth)
-
-    def compute(partners: Genes, genes: slice) -> Matrix:
-        return _compute(ranking, trees, partners, genes)[0]
-
+    if expression.conditioning:
+        trees = _at_depth(trees, CONDITIONED_DEPTH)
+        compute = _conditioned_tiles(expression, ranking, trees, runner)
+    else:
+        compute = _plain_tiles(ranking, trees, sources, runner)
     # Wide enough to repay the filling of the panel, yet done in about a second at most.
     width = int(np.clip(40_000_000 // (ranking.offsets[-1] // n_genes + 1), 512, 8192))
     return fill_pairs("Mutual information", sources, n_genes, (PARTNERS, width), compute, runner)

@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from pymcp.association.pairwise import Genes, PairBlock, fill_pairs
 from pymcp.data.bands import split
+from pymcp.data.conditioning import LEAST_VARIANCE_LEFT
 from pymcp.data.expression import Expression, without_zeros
 from pymcp.execution.runner import Runner
 
@@ -35,6 +36,9 @@ def correlation_bytes(expression: Expression, *, precise: bool) -> int:
 class Standardized:
     """Genes with mean 0 and length 1, and constant genes all 0.
 
+    What the expression's conditioning explains of a gene is taken out first. ``loadings`` are those
+    of the centred gene, so sparse data is (values - means - fitted(loadings)) × scales.
+
     Mostly empty data is held sparse, however it came, unless ``dense`` asks for `values`.
     """
 
@@ -42,6 +46,8 @@ class Standardized:
         self, expression: Expression, dtype: DTypeLike, runner: Runner, *, dense: bool = False
     ) -> None:
         self.means, self.scales = runner.storage.array((2, expression.n_genes), np.float64)
+        rank = expression.conditioning.rank if expression.conditioning else 0
+        self.loadings = runner.storage.array((expression.n_genes, rank), np.float64)
         self.is_dense = dense or _is_mostly_filled(expression)
         if self.is_dense:
             self.values = runner.storage.array(expression.by_gene.shape, dtype)
@@ -58,7 +64,19 @@ class Standardized:
         varies = values.any(axis=1) if left_out else values.min(axis=1) < values.max(axis=1)
         self.means[genes] = means = values.sum(axis=1) / expression.n_samples
         values -= means[:, None]
-        lengths = np.sqrt(np.einsum("ij,ij->i", values, values) + left_out * means**2)
+        squares = np.einsum("ij,ij->i", values, values) + left_out * means**2
+        if conditioning := expression.conditioning:
+            if self.is_dense:
+                loadings = conditioning.loadings(values)
+                values -= conditioning.fitted(loadings)
+            else:
+                loadings = conditioning.loadings(expression.by_gene[genes])
+                loadings -= means[:, None] * conditioning.constant
+            self.loadings[genes] = loadings
+            explained = np.einsum("ij,ij->i", loadings, loadings)
+            varies &= explained < (1 - LEAST_VARIANCE_LEFT) * squares
+            squares -= explained
+        lengths = np.sqrt(np.abs(squares))
         np.divide(1, lengths, out=self.scales[genes], where=varies & (lengths > 0))
         if self.is_dense:
             scales = self.scales[genes, None]
@@ -73,6 +91,8 @@ class Standardized:
         by_sample = self.expression.by_gene[genes].tocsc()
         for samples in parts:
             centred = by_sample[:, samples].toarray() - self.means[genes, None]
+            if conditioning := self.expression.conditioning:
+                centred -= conditioning.fitted(self.loadings[genes], samples)
             yield (centred * self.scales[genes, None]).astype(self.dtype)
 
     def multiply(self, sources: Genes, targets: slice) -> NDArray[Any]:
@@ -92,12 +112,15 @@ def _sparse_tiles(standardized: Standardized) -> tuple[tuple[int, int], PairBloc
 
     rows, means, scales = standardized.expression.by_gene, standardized.means, standardized.scales
     genes = SparseGenes(rows.indptr, rows.indices, rows.data, means, scales, rows.shape[1])
+    loadings = standardized.loadings * scales[:, None]
 
     def multiply(partners: Genes, targets: slice) -> NDArray[Any]:
         partner_values = aligned_zeros((min(CACHED_SAMPLES, genes.n_samples), PARTNERS), np.float64)
         block = aligned_zeros((targets.stop - targets.start, PARTNERS), np.float64)
         cursors = np.concatenate([genes.offsets[targets], genes.offsets[partners]], dtype=np.int64)
         correlate_sparse(genes, partners, targets.start, partner_values, cursors, block)
+        if loadings.size:
+            block[:, : len(partners)] -= loadings[targets] @ loadings[partners].T
         return block.T[: len(partners)]
 
     return (PARTNERS, 2048), multiply

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.data.bands import bands, split
+from pymcp.data.conditioning import Conditioning
 from pymcp.data.names import Names
 
 if TYPE_CHECKING:
@@ -66,6 +67,10 @@ class Expression:
         Names.
     gene_annotations, sample_annotations
         Columns of text, such as other identifiers of the genes, or the samples' cell types.
+    sample_numbers
+        The samples' columns of numbers, such as their age.
+    conditioning
+        The depth and covariates that every association is conditioned on. `infer` sets it.
     """
 
     by_gene: Any
@@ -73,6 +78,8 @@ class Expression:
     samples: Names
     gene_annotations: Annotations = field(default_factory=dict)
     sample_annotations: Annotations = field(default_factory=dict)
+    sample_numbers: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    conditioning: Conditioning | None = None
 
     def __repr__(self) -> str:
         return f"<Expression: {self.n_samples:,} samples × {self.n_genes:,} genes>"
@@ -96,6 +103,11 @@ class Expression:
         return self.n_samples, self.n_genes
 
     @property
+    def n_free_samples(self) -> int:
+        """The samples, less one for each thing beside the mean that genes are conditioned on."""
+        return self.n_samples - (self.conditioning.rank - 1 if self.conditioning else 0)
+
+    @property
     def is_sparse(self) -> bool:
         return is_sparse(self.by_gene)
 
@@ -114,6 +126,12 @@ class Expression:
             if is_zero.any():
                 counts[genes] -= is_zero.sum(axis=1, dtype=np.int32)
         return counts
+
+    def genes_detected(self) -> NDArray[np.int64]:
+        """Count each sample's non-zero genes."""
+        if self.is_sparse:
+            return np.bincount(self.by_gene.indices, minlength=self.n_samples)
+        return np.count_nonzero(self.by_gene, axis=0)
 
     def ranges(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Give each gene's lowest and highest value."""
@@ -166,8 +184,14 @@ class Expression:
 
     def select_samples(self, chosen: NDArray[Any]) -> Expression:
         annotations = {key: column[chosen] for key, column in self.sample_annotations.items()}
-        values, samples = as_gene_rows(self.by_gene[:, chosen]), self.samples[chosen]
-        return replace(self, by_gene=values, samples=samples, sample_annotations=annotations)
+        return replace(
+            self,
+            by_gene=as_gene_rows(self.by_gene[:, chosen]),
+            samples=self.samples[chosen],
+            sample_annotations=annotations,
+            sample_numbers={key: column[chosen] for key, column in self.sample_numbers.items()},
+            conditioning=self.conditioning and self.conditioning.select_samples(chosen),
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """Give a dense table of samples × genes."""
@@ -182,6 +206,6 @@ class Expression:
 
         return anndata.AnnData(
             self.values,
-            obs=pd.DataFrame(self.sample_annotations, index=self.samples),
+            obs=pd.DataFrame(self.sample_numbers | self.sample_annotations, index=self.samples),
             var=pd.DataFrame(self.gene_annotations, index=self.genes),
         )

@@ -23,7 +23,7 @@ LAYERS = {
     "correlation": Layer(
         np.float16,
         "Pearson's r of the two genes, from -1 (one falls as the other rises) to 1 (they rise "
-        "together).",
+        "together), once depth and covariates are allowed for.",
         digits=3,
     ),
     "sign": Layer(
@@ -31,8 +31,13 @@ LAYERS = {
         "Positive if the two genes rise and fall together, negative if one falls as the other "
         "rises. It hints at activation or repression, but shows neither.",
     ),
+    "support": Layer(
+        np.uint32,
+        "The cells or samples in which both genes are detected. An edge that rests on a few "
+        "scores less.",
+    ),
     "fdr": Layer(
-        np.float64,
+        np.float32,
         "False discovery rate: of the pairs that are associated at least as clearly, the share "
         "expected to be so by chance. A low rate doesn't rule out a common cause.",
     ),

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from pymcp.gpu.runtime import SIDE, Gpu, Kept, cuda, gpu_kernel
 from pymcp.kernels.bspline import AT_ONCE, EMPTY, MOST_PER_SUM, Splines
+from pymcp.kernels.information import LEAST_EXPECTED
 
 _ROWS = 64 + AT_ONCE  # The most bins, and room for the padding of the weights.
 
@@ -16,7 +17,7 @@ _ROWS = 64 + AT_ONCE  # The most bins, and room for the padding of the weights.
 @gpu_kernel
 def spread_weights(genes: Any, order: int, dense: Any) -> None:
     """Write out bins × samples × genes."""
-    bounds, samples, weights, zero_weights, _ = genes
+    bounds, samples, weights, zero_weights, _, _ = genes
     gene, gene_bin = cuda.grid(2)
     if gene >= dense.shape[2] or gene_bin >= dense.shape[0]:
         return
@@ -31,8 +32,8 @@ def spread_weights(genes: Any, order: int, dense: Any) -> None:
 
 
 @gpu_kernel
-def bspline_pairs(genes: Any, dense: Any, y_totals: Any, out: Any) -> None:
-    bounds, samples, weights, zero_weights, totals = genes
+def bspline_pairs(genes: Any, dense: Any, y_totals: Any, y_loadings: Any, out: Any) -> None:
+    bounds, samples, weights, zero_weights, totals, loadings = genes
     y, x = cuda.grid(2)
     if x >= out.shape[0] or y >= out.shape[1]:
         return
@@ -59,9 +60,13 @@ def bspline_pairs(genes: Any, dense: Any, y_totals: Any, out: Any) -> None:
         for x_bin in range(n_bins):
             cell = joint[x_bin] + among_zeros * zero_weights[x, x_bin]
             if cell > 0 and totals[x, x_bin] > EMPTY and y_totals[y, y_bin] > EMPTY:
-                total += cell * math.log2(
-                    cell * n_samples / (totals[x, x_bin] * y_totals[y, y_bin])
-                )
+                expected = totals[x, x_bin] * y_totals[y, y_bin] / n_samples
+                if loadings.shape[2]:
+                    fitted = 0.0
+                    for index in range(loadings.shape[2]):
+                        fitted += loadings[x, x_bin, index] * y_loadings[y, y_bin, index]
+                    expected = max(fitted, min(cell, expected * LEAST_EXPECTED))
+                total += cell * math.log2(cell / expected)
     out[x, y] = max(total / n_samples, 0.0)
 
 
@@ -80,18 +85,14 @@ class SplineTiles:
             np.concatenate([array[p] for p in pieces])
             for array in (splines.samples, splines.weights)
         )
-        return tuple(
-            map(
-                self.gpu.upload,
-                (bounds, samples, weights, splines.zero_weights[genes], splines.totals[genes]),
-            )
-        )
+        margins = splines.zero_weights[genes], splines.totals[genes], splines.loadings[genes]
+        return tuple(map(self.gpu.upload, (bounds, samples, weights, *margins)))
 
-    def _spread(self, genes: NDArray[np.int64]) -> tuple[Any, Any]:
+    def _spread(self, genes: NDArray[np.int64]) -> tuple[Any, ...]:
         arrays, n_bins = self._upload(genes), self.splines.totals.shape[1]
         dense = self.gpu.empty((n_bins, self.splines.n_samples, len(genes)), np.float32)
         self.gpu.launch(spread_weights, (len(genes), n_bins), arrays, self.splines.order, dense)
-        return dense, arrays[-1]
+        return dense, *arrays[-2:]
 
     def __call__(self, sources: NDArray[np.int64], targets: slice) -> Any:
         columns = np.arange(targets.start, targets.stop)

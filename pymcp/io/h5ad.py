@@ -30,7 +30,13 @@ def _assemble(matrix: Any, var: Any, obs: Any, gene_names: str | None) -> Expres
         matrix = matrix.to_memory()
     values = as_gene_rows((matrix if hasattr(matrix, "tocsr") else np.asarray(matrix)).T)
     genes, samples = as_names(var.index), as_names(obs.index)
-    return Expression(values, genes, samples, _labels(var, "OU", gene_names), _labels(obs, "OUiub"))
+    numbers = {
+        str(key): column.to_numpy(np.float64, na_value=np.nan)
+        for key, column in obs.items()
+        if column.dtype.kind in "iuf"
+    }
+    labels = _labels(var, "OU", gene_names), _labels(obs, "OUiub")
+    return Expression(values, genes, samples, *labels, numbers)
 
 
 def _check_choice(layer: str | None, use_raw: bool, layers: Any, has_raw: bool) -> None:

@@ -5,14 +5,14 @@ by the first of those bins, a joint histogram takes order × bins products a sam
 matrix product would take bins × bins.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.kernels.compiler import helper, kernel
-from pymcp.kernels.simd import HAS_AVX512, convert, load, multiply_add, select, splat, store, view
+from pymcp.kernels.information import log2, plausible
+from pymcp.kernels.simd import HAS_AVX512, load, multiply_add, select, splat, store
 
 # Three sums and a row of the panel must fit in the registers.
 LANES = 64 if HAS_AVX512 else 32
@@ -29,6 +29,7 @@ class Splines(NamedTuple):
     weights: NDArray[np.float32]  # Entries × the order, padded to a multiple of three.
     zero_weights: NDArray[np.float64]  # Genes × bins: the weights of a zero, if the gene has any.
     totals: NDArray[np.float64]  # Genes × bins: the marginal histogram; empty for a constant gene.
+    loadings: NDArray[np.float32]  # Genes × bins × the rank of the conditioning, or × 0.
     order: int
     n_samples: int
 
@@ -95,19 +96,6 @@ def record_splines(
 
 
 @helper
-def _log2(values: Any) -> Any:
-    """Give log₂ of positive single-precision lanes, from a series around the nearest power of 2."""
-    bits = view(values, np.uint32)
-    exponents = (bits + (0x3F800000 - 0x3F3504F3)) >> 23
-    near_one = view(bits - ((exponents - 127) << 23), np.float32)
-    t = (near_one - 1.0) / (near_one + 1.0)
-    square = t * t
-    series = multiply_add(multiply_add(square, 1 / 9, 1 / 7), square, 1 / 5)
-    series = multiply_add(multiply_add(series, square, 1 / 3), square, 1.0)
-    return multiply_add(series * t, 2 / math.log(2), convert(exponents, np.float32) - 127.0)
-
-
-@helper
 def _fill_partner_values(
     splines: Splines, partners: Any, partner_bin: int, partner_values: Any
 ) -> None:
@@ -155,11 +143,22 @@ def _sum_jointly(splines: Splines, gene: int, partner_values: Any, joint: Any) -
                 _add_to(joint, group + index + 2, third)
 
 
+@helper
+def _expected(loadings: Any, partner_loadings: Any) -> Any:
+    """Give the weight that depth and covariates alone would put in a cell."""
+    expected = splat(np.float32(0), LANES)
+    for index in range(len(loadings)):
+        row = load(partner_loadings, index * LANES, LANES)
+        expected = multiply_add(row, loadings[index], expected)
+    return expected
+
+
 @kernel
 def bspline_tile(
     splines: Splines,
     partners: NDArray[np.int64],
     partner_totals: NDArray[np.float32],
+    partner_loadings: NDArray[np.float32],
     first_gene: int,
     partner_values: NDArray[np.float32],
     joint: NDArray[np.float32],
@@ -183,8 +182,14 @@ def bspline_tile(
                 if splines.totals[gene, gene_bin] > EMPTY:
                     cells = load(joint, gene_bin * LANES, LANES)
                     cells = multiply_add(among_zeros, splines.zero_weights[gene, gene_bin], cells)
-                    ratios = cells * scale * (1 / splines.totals[gene, gene_bin])
-                    terms = cells * _log2(ratios)
-                    bits += select(ratios > 1e-30, terms, 0.0)
+                    total = splines.totals[gene, gene_bin]
+                    ratios = cells * scale * (1 / total)
+                    is_filled = ratios > 1e-30
+                    if splines.loadings.shape[2]:
+                        own = splines.loadings[gene, gene_bin]
+                        expected = _expected(own, partner_loadings[partner_bin])
+                        if_independent = totals * (total / splines.n_samples)
+                        ratios = cells / plausible(expected, cells, if_independent)
+                    bits += select(is_filled, cells * log2(ratios), 0.0)
             bits = multiply_add(bits, 1 / splines.n_samples, load(out, row * LANES, LANES))
             store(out, row * LANES, bits)

@@ -15,3 +15,10 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     raw = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % _CACHE_LINE
     return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def in_lanes(values: NDArray[Any], lanes: int, dtype: DTypeLike) -> NDArray[Any]:
+    """Move the first axis, of partners, to the end, and pad it with zeros to whole vectors."""
+    moved = aligned_zeros((*values.shape[1:], lanes), dtype)
+    moved[..., : len(values)] = np.moveaxis(values, 0, -1)
+    return moved

@@ -52,5 +52,6 @@ METHOD = Method(
     selects=False,
     has_null=True,
     always_gives_fdr=True,
+    weighs_signs=True,
     references=(references.MCPNET, references.BSPLINES, references.CLR),
 )

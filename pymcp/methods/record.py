@@ -53,6 +53,7 @@ class Method(Generic[Own]):
     cost: Callable[[Size, Own], Needs]
     directed: bool  # Whether a pair's two directions may differ, even without `regulators`.
     selects: bool  # Whether it keeps only some pairs.
-    has_null: bool  # Whether its direct weights can be given false discovery rates.
+    has_null: bool  # Whether its pairs can be given false discovery rates.
     always_gives_fdr: bool = False
+    weighs_signs: bool = False  # If not, its negative edges in sparse counts are halved.
     references: tuple[str, ...] = ()

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 _OF_THE_WEIGHTS = frozenset(
     """
     estimator unit bins spline_order n_samples normalized min_detected layer use_raw missing group
-    renamed_genes
+    renamed_genes n_free_samples input_unit covariates samples_left_out
     """.split()
 )
 
@@ -57,15 +57,20 @@ class Network:
     direct
         Each pair's own weight, such as its mutual information. It orders equal scores.
     correlation
-        Pearson correlations, to three digits.
+        Pearson correlations given depth and covariates, to three digits.
     stability
         The share of subsamples in which each pair was among the top edges.
     kept
         Which pairs are edges: in a sparse network, and for a method that selects.
+    fdr
+        Each pair's false discovery rate.
     fdr_curve
-        Ascending direct weights (row 0), and the false discovery rate from each upwards (row 1).
-    sign, fdr
-        Each pair's own, where they don't follow from ``correlation`` and ``fdr_curve``.
+        In its place, in files from pymcp 0.1: ascending direct weights (row 0), and the rate from
+        each upwards (row 1).
+    sign
+        Each pair's own, where it doesn't follow from ``correlation``.
+    support
+        The samples in which both genes are detected, if some genes are mostly 0.
     basis
         The weights that the scores were computed from, if those are not ``direct``, as in
         ``mcp(clr(mi))``.
@@ -84,6 +89,7 @@ class Network:
     sign: Any = None
     fdr: Any = None
     basis: Any = None
+    support: Any = None
 
     def __post_init__(self) -> None:
         for name, matrix in self.matrices.items():
@@ -245,7 +251,7 @@ class Network:
         Returns
         -------
         A table of ``source``, ``target``, ``weight`` (the score) and, as far as the network has
-        them, ``direct``, ``correlation``, ``sign``, ``fdr`` and ``stability``.
+        them, ``direct``, ``correlation``, ``sign``, ``support``, ``fdr`` and ``stability``.
 
         Examples
         --------

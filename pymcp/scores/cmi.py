@@ -28,7 +28,7 @@ def cmi_scores(
     sweep: str,
     max_tests: float,
 ) -> Network:
-    if expression.n_samples < order + 3:
+    if expression.n_free_samples < order + 3:
         raise InputError(f"`order={order}` needs at least {order + 3} samples")
     correlations = correlate(expression, sources, runner, np.float64, precise=True)
     shape = correlations.shape
@@ -36,7 +36,7 @@ def cmi_scores(
     mi = new_network(expression, sources, plain, **Estimating(estimator="pearson").described())
     chosen: dict[str, Any] = {"threshold": threshold}
     if threshold == "auto":
-        chosen = automatic_threshold(mi, expression.n_samples, runner)
+        chosen = automatic_threshold(mi, expression.n_free_samples, runner)
         log.info(f"Automatic threshold: {chosen['threshold']:.4g} nats")
     least = float(chosen["threshold"])
     values = by_bands("Order 0", shape, plain.__getitem__, runner)

@@ -2,8 +2,9 @@
 
 from typing import Any, Literal
 
-from pymcp.settings.record import Settings, setting
-from pymcp.settings.rules import Rule, whole
+from pymcp.messages import InputError
+from pymcp.settings.record import Options, Settings, setting
+from pymcp.settings.rules import WORDS, Rule, whole
 
 
 class Reading(Settings):
@@ -62,16 +63,41 @@ class GeneChoice(Settings):
 
 
 class Preparing(Settings):
+    covariates: Any = setting(
+        None,
+        "Batches and continuous variables to condition on, for one pooled network: columns of "
+        "AnnData's obs; a table with a line for each sample; or its file, which may be followed by "
+        "the columns to use.",
+        WORDS,
+    )
     normalize: Literal["auto", "always", "never"] = setting(
         "auto",
-        "Whether to scale samples to the median depth and take log1p; auto does it to counts.",
+        "auto recognises the unit, normalises, conditions on depth and leaves out failed samples; "
+        "always takes the values for counts; never leaves values and samples as they are.",
+    )
+    input_unit: Literal["counts", "linear", "log", "scaled", "residuals"] | None = setting(
+        None,
+        "The values' unit, where it is not to be guessed. counts may be fractional, and linear is "
+        "TPM or CPM without a logarithm.",
+    )
+    size_factors: Any = setting(
+        None,
+        "A factor for each sample, by which counts are divided; given as one of the `covariates` "
+        "would be. By default they are estimated.",
+        WORDS,
     )
     min_detected: int | None = setting(
         None,
         "Genes that are non-zero in fewer samples score 0. By default 10, or a tenth of the "
-        "samples if that is less.",
+        "samples if that is less. With 0, edges that rest on few cells don't sink either.",
         whole(0),
     )
+
+    @classmethod
+    def check_together(cls, given: Options) -> None:
+        for name in ("input_unit", "size_factors"):
+            if name in given and given.get("normalize") == "never":
+                raise InputError(f'`{name}` does not apply with `normalize="never"`')
 
 
 AS_GIVEN = {"normalize": "never", "min_detected": 0}  # The papers' methods change no value.

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from pymcp.association.support import has_sparse_genes, support_dtype
 from pymcp.execution.runner import Runner
 from pymcp.messages import size_text, time_text
 from pymcp.methods import costs
@@ -28,6 +29,12 @@ class Cost(NamedTuple):
 def _job_needs(size: Size, job: Job) -> Needs:
     own = job.method.cost(size, job.settings)
     needs = own.then(costs.correlating(size, 2))
+    if job.preparing.min_detected != 0 and has_sparse_genes(size.expression):
+        n_samples = size.expression.n_samples
+        bits = size.expression.n_genes * n_samples // 8
+        needs = needs.then(Needs((support_dtype(n_samples).itemsize,), bits, 5 + n_samples / 500))
+    if job.gives_fdr:
+        needs = needs.then(costs.correlating(size, 4, of_ranks=True)).then(costs.RESCORING)
     if n_reruns := job.stability.stability:
         # A run on half of the samples takes more than half of the time.
         reruns = 0.7 * n_reruns * own.nanoseconds_per_pair

@@ -107,8 +107,12 @@ class Job:
         return n_sources * (n_genes - 1) // (2 if is_undirected else 1)
 
     def score(self, expression: Expression, sources: Genes, runner: Runner) -> Network:
-        """Run the method alone, on expression that has been prepared."""
+        """Run the method on expression that has been prepared, and sink unsupported edges."""
+        from pymcp.workflows.support import with_support
+
         network = self.method.run(expression, sources, self.settings, runner)
+        if self.preparing.min_detected != 0:
+            network = with_support(network, expression, sources, self.method, runner)
         return replace(
             network,
             directed=network.directed or self.method.directed,

@@ -20,13 +20,17 @@ from pymcp.io.expression import read_expression
 from pymcp.io.truth import read_truth
 from pymcp.messages import counted, log
 from pymcp.methods.record import Size
-from pymcp.preparation.groups import group_members
+from pymcp.preparation.cleaning import clean
+from pymcp.preparation.covariates import without_covariate_effects
+from pymcp.preparation.groups import group_members, sample_labels
+from pymcp.preparation.rare_genes import default_min_detected, silence_rare_genes
 from pymcp.preparation.sources import choose_sources, keep_genes, report_constant
-from pymcp.preparation.values import default_min_detected, normalized, silence_rare_genes
 from pymcp.settings.record import Options
 from pymcp.workflows.cost import Cost, EdgeCount, plan_job
 from pymcp.workflows.job import Job
 from pymcp.workflows.stability import check_halves
+
+_GROUP = "`groupby`"
 
 
 class Loaded(NamedTuple):
@@ -46,24 +50,28 @@ class Prepared:
     cost: Cost
 
 
-def load(data: Any, job: Job) -> Loaded:
+def load(data: Any, job: Job, groupby: Any = None) -> Loaded:
     """Read, normalise over all genes, then keep the chosen ones."""
     expression = read_expression(data, **job.reading.in_effect())
-    expression, was_normalized = normalized(expression, job.preparing.normalize)
+    groups = {}
+    if groupby is not None:  # As an annotation, the labels stay with their samples.
+        groups = {_GROUP: sample_labels(groupby, expression)}
+        expression = replace(expression, sample_annotations=expression.sample_annotations | groups)
+    expression, facts = clean(expression, job.preparing, groups)
     if job.genes.genes is not None:
         expression = keep_genes(expression, job.genes.genes)
-    return Loaded(expression, {"normalized": was_normalized})
+    return Loaded(expression, facts)
 
 
 def group_loaders(data: Any, groupby: Any, job: Job, runner: Runner) -> dict[str, Loader]:
     """Load the data once, and give for each group a function that takes its samples."""
-    expression, facts = runner.storage.once_per_node(partial(load, data, job))
+    expression, facts = runner.storage.once_per_node(partial(load, data, job, groupby))
 
     def load_group(name: str, samples: NDArray[np.int64]) -> Loaded:
         log.info(f"Group {name!r}")
         return Loaded(expression.select_samples(samples), facts | {"group": name})
 
-    members = group_members(groupby, expression)
+    members = group_members(_GROUP, expression)
     return {name: partial(load_group, name, samples) for name, samples in members.items()}
 
 
@@ -89,7 +97,8 @@ def prepare(
         least = job.preparing.min_detected
         if least is None:
             least = default_min_detected(expression.n_samples)
-        loaded = Loaded(silence_rare_genes(expression, least), facts | {"min_detected": least})
+        expression = without_covariate_effects(silence_rare_genes(expression, least))
+        loaded = Loaded(expression, facts | {"min_detected": least})
         return loaded, sources, _read_known(job, expression, sources)
 
     (expression, facts), sources, read_settings = runner.storage.once_per_node(read)

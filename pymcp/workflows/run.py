@@ -18,7 +18,6 @@ from pymcp.settings.as_json import to_json
 from pymcp.settings.record import Options, Settings
 from pymcp.version import __version__
 from pymcp.workflows.prepare import Prepared
-from pymcp.workflows.significance import fdr_curve
 from pymcp.workflows.stability import edge_stability
 
 
@@ -44,11 +43,14 @@ def _deciding(settings: Settings) -> Options:
 def _open_checkpoint(prepared: Prepared, runner: Runner) -> Checkpoint:
     job, expression = prepared.job, prepared.expression
     places = [expression.by_gene.indices, expression.by_gene.indptr] if expression.is_sparse else []
+    if conditioning := expression.conditioning:
+        places += [conditioning.design.data, conditioning.design.indices]
     described = {
         "method": job.method.name,
         **_deciding(job.settings),
         **_deciding(job.stability),
         "fdr": job.gives_fdr,
+        "support": job.preparing.min_detected != 0,
         "gpu": runner.gpu is not None,
         "data": _digest(expression.stored, *places, expression.genes),
         "regulators": _digest(prepared.sources),
@@ -69,6 +71,8 @@ def _parameters(prepared: Prepared, network: Network) -> Options:
     reading["missing"] = job.reading.missing != "error" and job.reading.missing
     parameters = own | network.parameters | prepared.facts | job.stability.in_effect()
     parameters |= {name: value for name, value in reading.items() if value}
+    if prepared.expression.conditioning:
+        parameters["n_free_samples"] = prepared.expression.n_free_samples
     if job.selection.fdr is not None:
         parameters["fdr"] = job.selection.fdr
     # As they will be when they are read back from a file.
@@ -82,7 +86,9 @@ def run(prepared: Prepared, runner: Runner) -> Network:
     network = job.score(expression, sources, runner)
     added: Options = {}
     if job.gives_fdr:
-        added["fdr_curve"] = fdr_curve(expression, sources, network, job.stability.seed, runner)
+        from pymcp.association.significance import pair_fdr, rank_correlations
+
+        added["fdr"] = pair_fdr(rank_correlations(expression, sources, runner), runner)
     if job.stability.stability:
         added["stability"] = edge_stability(expression, sources, job, runner)
     if network.correlation is None:

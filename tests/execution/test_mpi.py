@@ -32,7 +32,7 @@ for n_genes in (20, 100):  # The smaller has fewer tiles than ranks.
             job |= {"regulators": regulators, "verbose": False}
             found = pymcp.infer(data.expression, comm=MPI.COMM_WORLD, **job)
             expected = pymcp.infer(data.expression, **job)
-            for name in ("scores", "direct", "correlation", "kept", "stability", "fdr_curve"):
+            for name in ("scores", "direct", "correlation", "kept", "stability", "fdr", "support"):
                 assert np.array_equal(getattr(found, name), getattr(expected, name)), (job, name)
             assert found.parameters == expected.parameters
             is_shared = found.scores.base is not None

@@ -63,6 +63,13 @@ def test_other_estimators(data, estimator, memory):
         np.testing.assert_allclose(*both(pymcp.mutual_info, values, estimator=estimator), atol=3e-6)
 
 
+@pytest.mark.parametrize("estimator", ["adaptive", "bspline", "pearson"])
+def test_conditioned_estimators(data, estimator):
+    options = {"method": "mi", "estimator": estimator, "covariates": np.arange(N_SAMPLES) % 2}
+    for values in (data, data.where(data > data.quantile(0.7), 0)):
+        np.testing.assert_allclose(*both(pymcp.infer, values, **options), atol=1e-5)
+
+
 @pytest.mark.parametrize("kind", ["symmetric", "directed", "regulators"])
 def test_max_min_is_exactly_equal(kind, memory, monkeypatch):
     weights = pd.DataFrame(np.random.default_rng(0).random((N_GENES, N_GENES)))

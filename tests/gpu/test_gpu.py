@@ -16,12 +16,12 @@ Tuple, f4, f8, i8, u4, b1 = numba.types.Tuple, numba.f4, numba.f8, numba.i8, num
 RANKING = i8[::1], u4[::1], u4[::1], i8[::1]
 GENES = Tuple([*RANKING, u4[:, ::1], u4[:, :, ::1], i8[::1]])
 MATRIX, DOUBLES = f4[:, ::1], f8[:, ::1]
-SPLINES = Tuple([i8[:, ::1], u4[::1], MATRIX, DOUBLES, DOUBLES])
+SPLINES = Tuple([i8[:, ::1], u4[::1], MATRIX, DOUBLES, DOUBLES, f4[:, :, ::1]])
 SIGNATURES = [
     (adaptive.prepare_genes, (*RANKING, u4[:, ::1], u4[:, :, ::1])),
     (adaptive.adaptive_pairs, (GENES, GENES, f8[::1], f8, MATRIX)),
     (bspline.spread_weights, (SPLINES, i8, f4[:, :, ::1])),
-    (bspline.bspline_pairs, (SPLINES, f4[:, :, ::1], DOUBLES, MATRIX)),
+    (bspline.bspline_pairs, (SPLINES, f4[:, :, ::1], DOUBLES, f4[:, :, ::1], MATRIX)),
     (products.add_products, (MATRIX, MATRIX, b1, MATRIX)),
     (products.add_products, (DOUBLES, DOUBLES, b1, DOUBLES)),
     (max_min.copy_columns, (MATRIX, i8[::1], MATRIX)),

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pymcp.kernels.adaptive.joint_counts import PARTNERS, planes_shape, spread_bins
 from pymcp.kernels.compiler import kernel
 from pymcp.kernels.ranks import Ranking, entry_of, find_cut, inverse_shares, zero_count
-from pymcp.kernels.scratch import aligned_zeros
+from pymcp.kernels.scratch import aligned_zeros, in_lanes
 
 LANES = 8  # The partners that are tested at once.
 WINDOW = 64  # The members of a deep cell that are compared with a cut at once.
@@ -65,9 +65,7 @@ def new_panel(trees: Trees, partners: NDArray[np.int64], n_samples: int) -> Pane
     count = np.uint16 if n_samples < 1 << 16 else np.uint32
 
     def by_lane(values: NDArray[Any], dtype: type) -> NDArray[Any]:
-        lanes = aligned_zeros((values.shape[1], PARTNERS), dtype)
-        lanes[:, : len(partners)] = values[partners].T
-        return lanes
+        return in_lanes(values[partners], PARTNERS, dtype)
 
     # A spare lane has all samples in its first bin. Its counts must be sound: they index a table.
     edges = by_lane(trees.edges, count)

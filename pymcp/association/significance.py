@@ -1,0 +1,122 @@
+"""False discovery rates, from each pair's rank correlation given depth and covariates.
+
+The null shuffles a gene within strata. Its variance and skew follow from the two genes' margins,
+so nothing is shuffled, and p-values have no floor. docs/counts.md gives the formula.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.association.correlation import correlate
+from pymcp.association.pairwise import Genes
+from pymcp.association.ranking import mean_ranks
+from pymcp.data.bands import bands
+from pymcp.data.expression import Expression
+from pymcp.execution.runner import Runner
+from pymcp.kernels.normal_scores import LANES, N_STEPS, STEPS_PER_UNIT, write_steps
+
+Singles = NDArray[np.float32]
+
+
+class RankCorrelations(NamedTuple):
+    """Sources × genes of Spearman's correlations, and what their null needs of each gene."""
+
+    matrix: Singles
+    margins: Singles  # As `write_steps` takes them; all 0 for a gene that doesn't vary.
+    sources: Genes
+    n_samples: int
+
+
+def _sums_of_powers(ranks: Expression, genes: slice, members: Any) -> list[NDArray[np.float64]]:
+    """Sum the ranks, their squares and their cubes within strata, as genes × strata."""
+    rows = ranks.by_gene[genes]
+    squares = rows * rows
+    if members.shape[1] == 1:
+        return [power.sum(axis=1)[:, None] for power in (rows, squares, squares * rows)]
+    sums = [power @ members for power in (rows, squares, squares * rows)]
+    return [each.toarray() for each in sums] if ranks.is_sparse else sums
+
+
+def _margins(ranks: Expression, runner: Runner) -> Singles:
+    n_samples = ranks.n_samples
+    members: Any = np.ones((n_samples, 1))
+    if ranks.conditioning:
+        from scipy import sparse
+
+        places = np.arange(n_samples), ranks.conditioning.strata
+        members = sparse.csr_array((np.ones(n_samples), places))
+    sizes = members.sum(axis=0)
+    # Slopes take degrees of freedom too, which the strata don't account for.
+    widening = (n_samples - len(sizes)) / max(ranks.n_free_samples - 1, 1)
+    spread_factors = np.sqrt(widening / np.maximum(sizes - 1, 1))
+    skew_factors = np.sqrt(sizes / np.maximum((sizes - 1) * (sizes - 2), 1))
+    margins = runner.storage.array((ranks.n_genes, 2 * len(sizes) + 1), np.float32)
+
+    def measure(genes: slice) -> None:
+        first, second, third = _sums_of_powers(ranks, genes, members)
+        means = first / sizes
+        squares = np.maximum(second - first * means, 0)
+        cubes = third - 3 * second * means + 2 * first * means**2
+        total = squares.sum(axis=1, keepdims=True)
+        scales = np.divide(1, total, out=np.zeros_like(total), where=total > 1e-3)
+        # Ties lower the variance of ranks from N²/12, by the sum of their cubed shares.
+        variances = second.sum(axis=1) / n_samples - (first.sum(axis=1) / n_samples) ** 2
+        ties = np.sqrt(np.clip(1 - 12 * variances / n_samples**2, 0, 1))
+        spreads = squares * scales * spread_factors
+        margins[genes] = np.column_stack([spreads, cubes * scales**1.5 * skew_factors, ties])
+
+    runner.update("Testing", ranks.gene_bands(), measure)
+    return margins
+
+
+def rank_correlations(expression: Expression, sources: Genes, runner: Runner) -> RankCorrelations:
+    ranks = mean_ranks(expression, runner)
+    matrix = correlate(ranks, sources, runner, np.float32)
+    return RankCorrelations(matrix, _margins(ranks, runner), sources, expression.n_samples)
+
+
+def _rates_of_steps(counts: NDArray[np.int64], n_tests: int) -> Singles:
+    """Give Benjamini and Hochberg's rate for each step, from the pairs on each."""
+    p_values = np.array([math.erfc(math.sqrt(s / STEPS_PER_UNIT / 2)) for s in range(N_STEPS)])
+    reaching = np.cumsum(counts[::-1])[::-1]
+    rates = n_tests * p_values / np.maximum(reaching, 1)
+    rates[0] = 1  # The pairs that aren't tested are on this step too.
+    rates = np.minimum.accumulate(rates)
+    return np.maximum(rates, np.finfo(np.float32).tiny).astype(np.float32)
+
+
+def pair_fdr(tested: RankCorrelations, runner: Runner) -> Singles:
+    """Give each pair's false discovery rate, in the place of its correlation."""
+    matrix, margins, sources, n_samples = tested
+    n_genes = len(margins)
+    width = n_genes + -n_genes % LANES
+    columns = np.zeros((margins.shape[1], width), np.float32)
+    columns[:, :n_genes] = margins.T
+    # Genes that vary in different batches have no null variance, but rounding errors.
+    least_variance = 0.25 / n_samples
+
+    def to_steps(band: slice) -> None:
+        block = np.zeros((band.stop - band.start, width), np.float32)
+        block[:, :n_genes] = matrix[band]
+        steps = np.empty(block.shape, np.int32)
+        write_steps(block, margins[sources[band]], columns, least_variance, steps)
+        matrix[band] = steps[:, :n_genes]
+
+    def count(band: slice) -> NDArray[np.int64]:
+        return np.bincount(matrix[band].astype(np.intp).ravel(), minlength=N_STEPS)
+
+    every_band = bands(matrix.shape)
+    runner.update("Testing", every_band, to_steps)
+    # A square matrix has each pair twice, among the tests and the discoveries alike.
+    varies = margins[:, : margins.shape[1] // 2].max(axis=1) > 0
+    n_tests = int(varies[sources].sum()) * (int(varies.sum()) - 1)
+    rates = _rates_of_steps(np.sum(runner.collect("Testing", every_band, count), axis=0), n_tests)
+
+    def to_rates(band: slice) -> None:
+        matrix[band] = rates.take(matrix[band].astype(np.intp))
+
+    runner.update("Testing", every_band, to_rates)
+    return matrix

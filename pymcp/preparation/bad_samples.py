@@ -1,0 +1,99 @@
+"""Samples that would make edges by themselves: failed libraries, and copies."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.data.conditioning import Doubles
+from pymcp.data.expression import Expression
+from pymcp.preparation.units import evenly
+
+Marks = NDArray[np.bool_]
+
+_PROBED_GENES = 96
+_FEWEST_GENES = 20  # With fewer, one knock-out can move them all, and samples agree by chance.
+_LARGEST_SHARE = 0.1  # More odd samples than this are a group, not failures.
+_LEAST_DEPTH = 0.02  # Of the median.
+
+
+def _probe(expression: Expression) -> Doubles:
+    return expression.dense(evenly(expression.n_genes, _PROBED_GENES))
+
+
+def find_empty(expression: Expression) -> Marks:
+    """Mark the samples in which every gene is 0, where that can't be chance."""
+    if not expression.is_sparse and _probe(expression).any(axis=0).all():
+        return np.zeros(expression.n_samples, bool)
+    filled = expression.genes_detected()
+    return (filled == 0) & (np.median(filled) >= _FEWEST_GENES / 2)
+
+
+def _repeats(rows: Any, n_genes: int) -> NDArray[np.int64]:
+    """Give, for each sample, the first one that has the same random sum of its values."""
+    weights = np.random.default_rng(0).uniform(1, 2, n_genes)
+    # Unlike BLAS, both of these add up every sample in the same order.
+    sums = np.einsum("i,ij->j", weights, rows) if isinstance(rows, np.ndarray) else weights @ rows
+    _, firsts, codes = np.unique(sums, return_index=True, return_inverse=True)
+    return firsts[codes]
+
+
+def find_copies(expression: Expression) -> Marks:
+    """Mark the samples that equal an earlier one in too many values for chance."""
+    samples = np.arange(expression.n_samples)
+    is_copy = np.zeros(len(samples), bool)
+    if not expression.is_sparse:
+        probe = _probe(expression)
+        if (_repeats(probe, len(probe)) == samples).all():
+            return is_copy
+    originals = _repeats(expression.by_gene, expression.n_genes)
+    suspects = np.flatnonzero(originals != samples)
+    if not len(suspects):
+        return is_copy
+    copies, theirs = expression.by_gene[:, suspects], expression.by_gene[:, originals[suspects]]
+    is_equal = np.ravel((copies != theirs).sum(axis=0)) == 0
+    is_rich = np.ravel((copies != 0).sum(axis=0)) >= _FEWEST_GENES
+    is_copy[suspects] = is_equal & is_rich
+    return is_copy
+
+
+def _at_most_a_few(is_odd: Marks) -> Marks:
+    return is_odd & (is_odd.sum() <= max(1, _LARGEST_SHARE * len(is_odd)))
+
+
+def find_shallow(depth: Doubles) -> Marks:
+    return (depth == 0) | _at_most_a_few(depth < _LEAST_DEPTH * np.median(depth))
+
+
+def _is_far_out(values: Doubles) -> Marks:
+    distances = np.abs(values - np.median(values))
+    return distances > 12 * np.median(distances)
+
+
+def find_off_scale(expression: Expression) -> Marks:
+    """Mark the samples in which nearly all genes are far too high or too low.
+
+    A knock-out or a stress moves some genes, and in both directions, so it stays.
+    """
+    genes = _probe(expression)
+    quartiles = np.sort(genes, axis=1)[:, np.arange(1, 4) * expression.n_samples // 4]
+    lower, middle, upper = quartiles.T
+    is_telling = (lower < middle) & (middle < upper)
+    if is_telling.sum() < max(_FEWEST_GENES, len(genes) / 2):
+        return _is_inflated(expression)
+    spreads = (upper - lower)[is_telling, None] / 1.35
+    scores = np.sort((genes[is_telling] - middle[is_telling, None]) / spreads, axis=0)
+    low, typical, high = scores[np.arange(1, 4) * len(scores) // 4]
+    is_shifted = ((low > 1) | (high < -1)) & _is_far_out(typical)
+    widths = high - low
+    return _at_most_a_few(is_shifted | (widths > 12 * np.median(widths)) & _is_far_out(widths))
+
+
+def _is_inflated(expression: Expression) -> Marks:
+    """Among mostly zeros, only the size of the other values can show a wrong scale."""
+    if expression.n_genes < _FEWEST_GENES:
+        return np.zeros(expression.n_samples, bool)
+    rows = expression.by_gene
+    filled = expression.genes_detected()
+    levels = np.ravel(abs(rows).sum(axis=0, dtype=np.float64)) / np.maximum(filled, 1)
+    return _at_most_a_few((levels > 8 * np.median(levels)) & (filled >= _FEWEST_GENES))

@@ -1,0 +1,67 @@
+"""Size factors that a few large or changing genes can't move."""
+
+from typing import Any
+
+import numpy as np
+
+from pymcp.data.bands import bands
+from pymcp.data.conditioning import Doubles
+from pymcp.data.expression import Expression
+from pymcp.preparation.units import evenly
+
+_DEEP_COUNT = 10  # From this mean on, a gene's ratios are finer than its counting noise.
+_FEWEST_DEEP_GENES = 10
+_SAMPLES_FOR_WEIGHTS = 4_000
+_CHANCE_DISPERSION = 2.0
+
+
+def gene_means(expression: Expression) -> Doubles:
+    return np.ravel(expression.by_gene.sum(axis=1, dtype=np.float64)) / expression.n_samples
+
+
+def _median_ratios(rows: Any) -> Doubles:
+    """Give each sample's median ratio to the genes' geometric means (Anders and Huber 2010)."""
+    is_detected = rows > 0
+    logs = np.log(rows, out=np.zeros(rows.shape, np.float32), where=is_detected)
+    # A failed library has zeros everywhere, and mustn't rule out every gene.
+    is_sound = is_detected.mean(axis=0) > 0.9
+    is_complete = is_detected[:, is_sound].all(axis=1)
+    used = is_complete if 2 * is_complete.sum() > len(rows) else slice(None)
+    references = np.exp(logs.sum(axis=1, dtype=np.float64) / is_detected.sum(axis=1))[used, None]
+    medians = [
+        np.median(rows[:, samples][used] / references, axis=0)
+        for samples in bands(rows.shape[::-1])
+    ]
+    return np.concatenate(medians)
+
+
+def _steady_weights(counts: Expression) -> Doubles:
+    """Weigh each gene down by how much more it varies than counting does."""
+    rows = counts.by_gene
+    if counts.n_samples > _SAMPLES_FOR_WEIGHTS:
+        rows = rows[:, evenly(counts.n_samples, _SAMPLES_FOR_WEIGHTS)]
+    rows = rows.astype(np.float64)
+    squares = rows * rows
+    sums = rows.sum(axis=1)
+    weights = np.ones(counts.n_genes)
+    for _ in range(4):  # A dominant gene spoils the first depths, and so every gene's dispersion.
+        depths = weights @ rows
+        shares = np.divide(depths.sum(), depths, out=np.zeros_like(depths), where=depths > 0)
+        chi_squares = np.divide(squares @ shares, sums, out=sums * 0, where=sums > 0) - sums
+        dispersions = chi_squares / max(np.count_nonzero(depths), 1)
+        weights = 1 / np.maximum(dispersions / _CHANCE_DISPERSION, 1)
+    return weights
+
+
+def estimate_size_factors(counts: Expression) -> tuple[Doubles, str]:
+    """Give each sample's factor, on any scale, and the name of the method."""
+    shares = counts.detected() / counts.n_samples
+    is_deep = (shares >= 0.9) & (gene_means(counts) >= _DEEP_COUNT)
+    if is_deep.sum() >= max(_FEWEST_DEEP_GENES, 0.25 * np.count_nonzero(shares >= 0.1)):
+        rows = counts.by_gene[is_deep]
+        return _median_ratios(rows.toarray() if counts.is_sparse else rows), "median ratios"
+    weights = _steady_weights(counts)
+    totals = np.zeros(counts.n_samples)
+    for genes in bands(counts.by_gene.shape, 1 << 24):
+        totals += weights[genes] @ counts.by_gene[genes]
+    return totals, "robust totals"
