@@ -1,5 +1,5 @@
 .withInference <- function(arguments) {
-  arguments <- .withExpression(arguments)
+  arguments <- .withExpression(.withSamples(arguments))
   arguments$known <- .asTruth(arguments[["known"]])
   arguments$checkpoint <- .path(arguments[["checkpoint"]])
   # A resumed run must have the seed of the one that it resumes.
@@ -22,10 +22,18 @@
 #'   `"aracne"` or `"mrnet"`.
 #' @param regulators Gene names, or a file of them. The network is then regulators by genes.
 #' @param subset.row The genes to keep, once counts have been normalised over all genes.
-#' @param normalize `"auto"` scales counts for depth and takes `log1p`; `"always"` or
-#'   `"never"` skips the guess.
+#' @param covariates Batches and continuous variables to condition on, for one pooled network: a
+#'   formula such as `~ batch + age`, names of columns of the samples' annotation, a data frame
+#'   with a row for each sample, or its file.
+#' @param normalize `"auto"` recognises the unit, normalises, conditions on depth and leaves out
+#'   failed samples; `"always"` takes the values for counts; `"never"` leaves values and samples as
+#'   they are.
+#' @param input.unit `"counts"`, `"linear"` (TPM or CPM without a logarithm), `"log"`, `"scaled"`
+#'   or `"residuals"`, where it is not to be guessed.
+#' @param size.factors A factor for each sample, by which counts are divided. By default those of a
+#'   `DESeqDataSet` or `DGEList`, and else estimated.
 #' @param min.detected Genes that are non-zero in fewer samples score 0. Default: 10, or a tenth of
-#'   the samples if that is less.
+#'   the samples if that is less. With 0, edges that rest on few cells don't sink either.
 #' @param estimator,bins,spline.order See [mutualInfo()].
 #' @param path.length,coefficients,stouffer,tolerance See [mcpScores()].
 #' @param known,pairs,folds,step Known edges, from which `"consensus"` and `"ensemble"` learn; see
@@ -57,7 +65,8 @@ inferNetwork <- function(x, assay.type = NULL, method = "consensus", regulators 
                          folds = 5, step = 0.1, order = 1, threshold = "auto", sweep = "stable",
                          max.tests = 2e11, tolerance = 0, fdr = NULL, stability = NULL,
                          stability.top = NULL, seed = NULL, checkpoint = NULL, top = NULL,
-                         top.per.regulator = NULL, min.weight = NULL, ...) {
+                         top.per.regulator = NULL, min.weight = NULL, covariates = NULL,
+                         input.unit = NULL, size.factors = NULL, ...) {
   arguments <- .arguments()
   .python("infer", .withInference(arguments))
 }
@@ -74,7 +83,7 @@ inferEdges <- function(x, ...) {
 #' @export
 inferByGroup <- function(x, groupby, ...) {
   if (!.isPath(x) && .isPath(groupby)) {
-    labels <- if (isS4(x) && !methods::is(x, "Matrix")) x[[groupby]]
+    labels <- .sampleAnnotation(x)[[groupby]]
     if (is.null(labels)) .fail("`groupby`: the samples have no annotation '", groupby, "'")
     groupby <- unname(labels)
   }
