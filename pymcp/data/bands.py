@@ -26,8 +26,14 @@ def bands(shape: tuple[int, ...], elements: int = BAND_ELEMENTS) -> list[slice]:
     return split(shape[0], max(1, elements // max(1, shape[1])))
 
 
+def _owner(array: Any) -> Any:
+    while isinstance(array, np.ndarray):
+        array = array.base
+    return array
+
+
 def is_on_disk(matrix: Any) -> bool:
-    return isinstance(getattr(matrix, "base", None), DiskMap)
+    return isinstance(_owner(matrix), DiskMap)
 
 
 def release(*matrices: Any) -> None:
@@ -35,7 +41,7 @@ def release(*matrices: Any) -> None:
     if not hasattr(mmap, "MADV_DONTNEED"):  # Windows takes such pages back when it needs them.
         return
     for matrix in filter(is_on_disk, matrices):
-        matrix.base.madvise(mmap.MADV_DONTNEED)
+        _owner(matrix).madvise(mmap.MADV_DONTNEED)
 
 
 def each_band(*matrices: Any, chosen: Iterable[slice] | None = None) -> Iterator[slice]:

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.data.tiles import Tile
 from pymcp.messages import InputError
 
 # What each launcher calls the number of ranks and this one's rank.
@@ -67,8 +66,8 @@ class Processes:
         """Wait for every rank, and give the values of those on this node."""
         return [value]
 
-    def spread(self, matrix: NDArray[Any], tiles: Sequence[Tile], after_each: Any) -> None:
-        """Copy tile i, which rank ``i % size`` computed, to the other nodes."""
+    def spread(self, matrix: NDArray[Any], tiles: Sequence[Any], after_each: Any) -> None:
+        """Copy ``matrix[tiles[i]]``, which rank ``i % size`` computed, to the other nodes."""
 
     def has_failed_elsewhere(self) -> bool:
         return False
@@ -127,7 +126,7 @@ class MpiProcesses(Processes):
         nodes = zip(self.exchange(value), self.node_of, strict=True)
         return [answer for answer, node in nodes if node == self.node_of[self.rank]]
 
-    def spread(self, matrix: NDArray[Any], tiles: Sequence[Tile], after_each: Any) -> None:
+    def spread(self, matrix: NDArray[Any], tiles: Sequence[Any], after_each: Any) -> None:
         if self.n_nodes == 1:
             return
         # A tile at a time keeps every message far below MPI's limit of 2³¹ elements.

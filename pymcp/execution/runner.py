@@ -9,10 +9,11 @@ from contextlib import closing, contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from pymcp import machine
 from pymcp.data.tiles import Tile
+from pymcp.data.workspace import Workspace, working_in
 from pymcp.execution.blas import single_threaded_blas
 from pymcp.execution.checkpoint import Checkpoint
 from pymcp.execution.processes import Processes, joined
@@ -31,7 +32,7 @@ Result = TypeVar("Result")
 _GOLDEN_RATIO = 0.6180339887498949
 
 
-class Runner:
+class Runner(Workspace):
     """Hands tiles to threads. Under MPI, every rank makes the same calls in the same order."""
 
     def __init__(self, processes: Processes, resources: Resources) -> None:
@@ -40,6 +41,7 @@ class Runner:
         limit = machine.memory_limit()
         self.threads = choose_threads(processes, resources.threads, limit)
         self.storage = Storage(processes, limit, self.threads)
+        self.values_at_once = self.storage.values_at_once()
         self.checkpoint: Checkpoint | None = None
         self.gpu: Gpu | None = None
         if resources.device == "cuda":
@@ -58,6 +60,9 @@ class Runner:
         """Save the tiles of the job that starts now."""
         self.checkpoint = checkpoint
         self._stages = 0
+
+    def values(self, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+        return self.storage.values(shape, dtype)
 
     def fill(
         self,
@@ -113,6 +118,19 @@ class Runner:
         )
         return [shares[index % size][index // size] for index in range(len(items))]
 
+    def write_parts(
+        self,
+        stage: str,
+        items: Sequence[Item],
+        write: Callable[[Item], Result],
+        parts: Sequence[tuple[NDArray[Any], Sequence[Any]]],
+    ) -> list[Result]:
+        """Let each item be written once among all ranks, and copy its parts to the other nodes."""
+        results = self.collect(stage, items, write)
+        for array, indexes in parts:
+            self.processes.spread(array, indexes, self.storage.release)
+        return results
+
     def _loop(
         self,
         stage: str,
@@ -143,7 +161,8 @@ class Runner:
         try:
             with Progress(stage, len(items), self.resources) as progress:
                 if is_brief and len(items) == 1:  # Waking a thread would take longer.
-                    take_tiles()
+                    with working_in(Workspace()):  # As in the threads: an item is no run.
+                        take_tiles()
                     return results
                 # This thread only waits, so it answers Ctrl-C at once, however long a tile takes.
                 busy = {self._pool.submit(take_tiles) for _ in range(n_threads)}
@@ -169,5 +188,6 @@ def running(resources: Resources) -> Iterator[Runner]:
         machine.within(resources.memory),
         single_threaded_blas(),
         closing(Runner(processes, resources)) as runner,
+        working_in(runner),
     ):
         yield runner

@@ -13,15 +13,20 @@ from numpy.typing import DTypeLike, NDArray
 
 from pymcp import machine
 from pymcp.data.bands import DiskMap, is_on_disk, release
+from pymcp.data.workspace import Workspace, working_in
 from pymcp.execution.mapping import map_file, map_shared, size_of
 from pymcp.execution.processes import Processes
 from pymcp.messages import InputError, size_text
 
 Result = TypeVar("Result")
 
-_LIBRARIES = 200_000_000  # numba and SciPy, which may not be loaded yet.
+# What importing and using each takes. They may not be loaded yet when a job is planned.
+_LIBRARIES = {"numba": 90_000_000, "scipy.sparse": 20_000_000, "pandas": 50_000_000}
+# The system's cache holds more than this as well as we could, and gives it up when it must.
+_MOST_VALUES_IN_MEMORY = 2_000_000_000
 # A tile's working arrays, and the pages of disk matrices that it holds.
 BYTES_PER_THREAD = 80_000_000
+_SMALL = 1 << 20  # Not worth a file.
 _BYTES_BETWEEN_RELEASES = 32_000_000
 _LARGEST_PAGE = 1 << 21  # The system maps a file in pieces of up to this size.
 
@@ -31,12 +36,29 @@ class Storage:
 
     def __init__(self, processes: Processes, limit: int, threads: int) -> None:
         self.processes = processes
-        own = machine.memory_in_use() + _LIBRARIES + threads * BYTES_PER_THREAD
+        self.threads = threads
         # Every rank must choose the same place for a matrix, so all take the tightest node's view.
         self.budget = min(processes.exchange(limit))
-        self.baseline = max(processes.exchange(sum(processes.exchange_on_node(own))))
         self.reserved = self.in_memory = 0
         self.on_disk: list[weakref.ref[NDArray[Any]]] = []
+        self._own_bytes = 0
+        self._measure()
+
+    def _measure(self) -> None:
+        """Set `baseline` to what a node holds, or soon will, beside the arrays handed out here."""
+        unloaded = sum(size for name, size in _LIBRARIES.items() if name not in sys.modules)
+        self.release()
+        self._own_bytes = max(self._own_bytes, machine.memory_in_use() - self.in_memory + unloaded)
+        own = self._own_bytes + self.threads * BYTES_PER_THREAD
+        self.baseline = max(self.processes.exchange(sum(self.processes.exchange_on_node(own))))
+
+    def values_at_once(self) -> int:
+        """Say how many values a thread may take of a file. It holds several copies of them."""
+        n_threads = max(self.processes.exchange(self.threads * self.processes.node_size))
+        affordable = (
+            BYTES_PER_THREAD + max(self.budget - self.baseline, 0) // (3 * n_threads)
+        ) // 60
+        return min(affordable, 1 << 23)
 
     def plan(self, working: int, matrices: list[int]) -> tuple[int, int]:
         """Set aside working memory, and give the bytes of memory and of disk that a job needs.
@@ -44,8 +66,10 @@ class Storage:
         ``matrices`` are the sizes of those that it holds at once, in the order of their making.
         A job that can't run is refused here, before it starts.
         """
+        self._measure()
         self.reserved = working
-        memory, disk = self.baseline + working, 0
+        memory = self.baseline + max(self.processes.exchange(self.in_memory)) + working
+        disk = 0
         everything = size_text(memory + sum(matrices))
         if memory > self.budget:
             raise InputError(
@@ -68,24 +92,34 @@ class Storage:
 
     def array(self, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
         """Give zeros in memory, one copy for each node."""
-        if (
-            self.processes.size == self.processes.n_nodes
-        ):  # Else all ranks must join in, on every node.
+        # If any node has several ranks, all ranks of all nodes must join in the mapping.
+        if self.processes.size == self.processes.n_nodes:
             return np.zeros(shape, dtype)
         return map_shared(self.processes, shape, dtype)
 
     def matrix(self, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
         """Give zeros that are used a tile at a time, and so may be on disk."""
+        return self._within(self.budget - self.baseline - self.reserved, shape, dtype)
+
+    def values(self, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+        """Give zeros for expression, which leaves half of the memory to the network."""
+        room = (self.budget - self.baseline - self.reserved) // 2
         size = size_of(shape, dtype)
-        fits = self.baseline + self.reserved + self.in_memory + size <= self.budget
-        if all(self.processes.exchange(fits)):
-            matrix = self.array(shape, dtype)
+        if size > _SMALL and size < shutil.disk_usage(tempfile.gettempdir()).free:
+            room = min(room, _MOST_VALUES_IN_MEMORY)
+        return self._within(room if size > _SMALL else sys.maxsize, shape, dtype)
+
+    def _within(self, room: int, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+        size = size_of(shape, dtype)
+        if all(self.processes.exchange(self.in_memory + size <= room)):
+            array = self.array(shape, dtype)
             self._count(size)
-            weakref.finalize(matrix, self._count, -size)
+            weakref.finalize(array, self._count, -size)
         else:
-            matrix = map_file(self.processes, tempfile.gettempdir(), shape, dtype, DiskMap)
-            self.on_disk.append(weakref.ref(matrix))
-        return matrix
+            array = map_file(self.processes, tempfile.gettempdir(), shape, dtype, DiskMap)
+            self.on_disk = [each for each in self.on_disk if each() is not None]
+            self.on_disk.append(weakref.ref(array))
+        return array
 
     def release(self) -> None:
         """Give back the memory that the matrices on disk are holding."""
@@ -105,7 +139,8 @@ class Storage:
         buffers: list[pickle.PickleBuffer] = []
         outline = b""
         if self.processes.node_rank == 0:
-            outline = pickle.dumps(make(), protocol=5, buffer_callback=buffers.append)
+            with working_in(Workspace()):  # The other ranks don't join in.
+                outline = pickle.dumps(make(), protocol=5, buffer_callback=buffers.append)
         sizes = [buffer.raw().nbytes for buffer in buffers]
         outline, sizes = self.processes.exchange_on_node((outline, sizes))[0]
         ends = np.cumsum([0, *(size + -size % 64 for size in sizes)])

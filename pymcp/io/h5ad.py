@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from pymcp.data.expression import Annotations, Expression, as_gene_rows
+from pymcp.data.expression import Annotations, Expression, as_gene_rows, is_sparse
 from pymcp.data.names import as_labels, as_names
+from pymcp.io.blocks import read_by_sample
 from pymcp.messages import InputError, not_found, some
 
 _RNA = ("rna", "gex", "gene expression", "gene_expression")
@@ -26,9 +27,11 @@ def _labels(frame: Any, kinds: str, also: str | None = None) -> Annotations:
 def _assemble(matrix: Any, var: Any, obs: Any, gene_names: str | None) -> Expression:
     if matrix is None:
         raise InputError("the AnnData has no X; name a `layer`")
-    if hasattr(matrix, "to_memory"):  # A backed sparse matrix.
-        matrix = matrix.to_memory()
-    values = as_gene_rows((matrix if hasattr(matrix, "tocsr") else np.asarray(matrix)).T)
+    is_in_a_file = any(hasattr(matrix, name) for name in ("group", "attrs"))
+    if is_in_a_file:
+        values = read_by_sample(matrix)
+    else:
+        values = as_gene_rows((matrix if is_sparse(matrix) else np.asarray(matrix)).T)
     genes, samples = as_names(var.index), as_names(obs.index)
     numbers = {
         str(key): column.to_numpy(np.float64, na_value=np.nan)
@@ -124,5 +127,5 @@ def read_anndata(
     _check_choice(layer, use_raw, store.get("layers", ()), "raw/X" in store)
     holder = store["raw"] if use_raw else store
     stored = holder.get("X" if layer is None else f"layers/{layer}")
-    matrix = None if stored is None else read_elem(stored)
-    return _assemble(matrix, read_elem(holder["var"]), obs, gene_names)
+    is_empty = stored is None or stored.attrs.get("encoding-type") == "null"
+    return _assemble(None if is_empty else stored, read_elem(holder["var"]), obs, gene_names)

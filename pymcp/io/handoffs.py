@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from pymcp.messages import InputError, not_found
 
@@ -26,53 +28,31 @@ HANDOFFS = {
 }
 
 
-def _between_0_and_1(weights: pd.Series[float]) -> pd.Series[float]:
-    lowest = min(float(weights.min()), 0)
-    highest = max(float(weights.max()), 1)
-    if lowest < 0 or highest > 1:  # Double precision keeps close scores apart.
-        return (weights.astype(float) - lowest) / (highest - lowest)
-    return weights
-
-
-def _with_original_names(edges: pd.DataFrame, renamed: Collection[str]) -> pd.DataFrame:
+def _with_original_names(
+    edges: pd.DataFrame, renamed: Collection[str], seen: set[tuple[str, str]]
+) -> pd.DataFrame:
     """Give repeated genes their one name again, and each pair its best edge.
 
-    pySCENIC looks every name up in the expression file, which has no ``name-1``.
+    pySCENIC looks every name up in the expression file, which has no ``name-1``. ``seen`` collects
+    the pairs of such genes that have been listed.
     """
     originals = {name: name.rpartition("-")[0] for name in renamed}
     for end in ("source", "target"):
         names = edges[end]
         edges = edges.assign(**{end: names.mask(names.isin(originals), names.map(originals))})
-    edges = edges.drop_duplicates(["source", "target"])
-    return edges[edges["source"] != edges["target"]]
+    ends = edges[["source", "target"]]
+    is_kept = (ends["source"] != ends["target"]).to_numpy(copy=True)
+    may_repeat = ends.isin(list(originals.values())).any(axis=1).to_numpy()
+    pairs = ends[may_repeat].itertuples(index=False, name=None)
+    for row, pair in zip(np.flatnonzero(may_repeat), pairs, strict=True):
+        is_kept[row] &= pair not in seen
+        seen.add(pair)
+    return edges[is_kept]
 
 
-def table_for(
-    edges: pd.DataFrame, tool: str, *, directed: bool, renamed: Collection[str] = ()
-) -> pd.DataFrame:
-    """List edges best first, and those of an undirected network both ways, as these tools need.
-
-    The ``renamed`` genes got their last number because their names were repeated.
-    """
-    import pandas as pd
-
-    if tool not in (*HANDOFFS, "regulon"):
-        raise not_found("hand-off", tool, HANDOFFS)
-    if tool == "dream":
-        edges["weight"] = _between_0_and_1(edges["weight"])
-    else:  # The others read a score as a strength, or drop its sign.
-        lowest = edges["weight"].min()
-        if lowest < 0:
-            edges["weight"] -= lowest
-        edges = edges[edges["weight"] > 0]
+def _in_form(edges: pd.DataFrame, tool: str) -> pd.DataFrame:
     if tool in ("decoupler", "regulon") and "sign" not in edges:
         raise InputError(f"the {tool} form needs signs, which only inferred networks have")
-    if not directed:
-        reverse = edges.rename(columns={"source": "target", "target": "source"})
-        edges = pd.concat([edges, reverse]).sort_index(kind="stable")
-    if tool == "pyscenic" and len(renamed):
-        edges = _with_original_names(edges, renamed)
-    edges = edges.reset_index(drop=True)
     if tool == "regulon":  # What VIPER's own objects hold, for the R package.
         largest = edges.groupby("source")["weight"].transform("max")
         return edges[["source", "target"]].assign(
@@ -81,3 +61,39 @@ def table_for(
     if tool == "decoupler":
         edges["weight"] = edges["weight"].mask(edges["sign"] < 0, -edges["weight"])
     return edges[["source", "target", "weight"]].set_axis(list(HANDOFFS[tool].columns), axis=1)
+
+
+def tables_for(
+    pieces: Iterable[pd.DataFrame],
+    tool: str,
+    *,
+    lowest: float,
+    directed: bool,
+    renamed: Collection[str],
+) -> Iterator[pd.DataFrame]:
+    """List edges best first, and those of an undirected network both ways, as these tools need.
+
+    ``lowest`` is the last edge's score. The ``renamed`` genes got their last number because their
+    names were repeated.
+    """
+    import pandas as pd
+
+    if tool not in (*HANDOFFS, "regulon"):
+        raise not_found("hand-off", tool, HANDOFFS)
+    shift = -lowest if lowest < 0 else 0
+    highest = 1.0
+    seen: set[tuple[str, str]] = set()
+    for edges in pieces:
+        if tool == "dream":  # It takes scores from 0 to 1. Double precision keeps close ones apart.
+            highest = max([highest, *edges["weight"].iloc[:1]])
+            if highest + shift > 1:
+                edges["weight"] = (edges["weight"].astype(float) + shift) / (highest + shift)
+        else:  # The others read a score as a strength, or drop its sign.
+            edges["weight"] += shift
+            edges = edges[edges["weight"] > 0]
+        if not directed:
+            reverse = edges.rename(columns={"source": "target", "target": "source"})
+            edges = pd.concat([edges, reverse]).sort_index(kind="stable")
+        if tool == "pyscenic" and len(renamed):
+            edges = _with_original_names(edges, renamed, seen)
+        yield _in_form(edges.reset_index(drop=True), tool)

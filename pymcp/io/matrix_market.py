@@ -1,13 +1,19 @@
 """Matrix Market files, whose genes and samples are named in two companion files."""
 
+import io
 import re
 import warnings
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+import numpy as np
+
+from pymcp.data.bands import split
 from pymcp.data.expression import Annotations, Expression, as_gene_rows
 from pymcp.data.names import Names, as_names
+from pymcp.data.workspace import workspace
+from pymcp.io.blocks import read_pieces
 from pymcp.io.delimited import SPACES, find_separator, open_table, split_line
 from pymcp.io.files import FilePath, open_bytes, reading
 from pymcp.io.naming import are_row_numbers, best_column, take_names
@@ -111,15 +117,46 @@ def _name_genes(columns: Annotations, gene_names: str | None) -> tuple[Names, An
     return take_names(columns, gene_names or best_column(columns) or next(iter(columns)))
 
 
-def _read_values(path: Path) -> Any:
+def _parse(text: Any) -> Any:
     from scipy.io import mmread
 
     # SciPy warns that the result's class will change; either will do.
-    with (
-        open_bytes(path) as stream,
-        warnings.catch_warnings(action="ignore", category=DeprecationWarning),
-    ):
-        return mmread(stream)
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        return mmread(text)
+
+
+def _read_header(stream: IO[bytes]) -> tuple[bytes, list[int]]:
+    """Give the first line, and the rows, columns and any number of entries."""
+    banner = stream.readline()
+    sizes = next((line for line in stream if line.strip() and not line.startswith(b"%")), b"")
+    if len(sizes.split()) < 2:
+        raise ValueError("it doesn't say how large the matrix is")
+    return banner, [int(size) for size in sizes.split()]
+
+
+def _read_values(path: Path, *, genes_in_rows: bool) -> Any:
+    """Give genes × samples. A long list of entries is read a piece at a time."""
+    at_once = workspace().values_at_once // 2
+    with open_bytes(path) as stream:
+        banner, (*shape, n_entries) = _read_header(stream)
+        if len(shape) < 2 or n_entries <= at_once or b"general" not in banner.lower():
+            stream.seek(0)
+            values = _parse(stream)
+            return as_gene_rows(values if genes_in_rows else values.T)
+        sizes = [run.stop - run.start for run in split(n_entries, at_once)]
+        lines = filter(bytes.strip, stream)
+
+        def read(number: int) -> Any:
+            text = io.BytesIO()
+            text.write(banner + b"%d %d %d\n" % (*shape, sizes[number]))
+            text.writelines(lines if number == len(sizes) - 1 else islice(lines, sizes[number]))
+            text.seek(0)
+            piece = _parse(text)
+            return (piece if genes_in_rows else piece.T).tocsr()
+
+        n_genes, n_samples = shape if genes_in_rows else shape[::-1]
+        dtype = np.int64 if b"integer" in banner.lower() else np.float64
+        return read_pieces(read, sizes, (n_genes, n_samples), dtype, serial=True)
 
 
 def read_matrix_market(
@@ -129,24 +166,26 @@ def read_matrix_market(
     matrix = _find_matrix(path) if path.is_dir() else path
     genes_file = genes_file or _find_companion(matrix, "genes_file")
     samples_file = samples_file or _find_companion(matrix, "samples_file")
-    values = _read_values(matrix)
-    of_genes = _read_columns(genes_file, values.shape, _TENX_COLUMNS)
+    with open_bytes(matrix) as stream:
+        n_rows, n_columns, *_ = _read_header(stream)[1]
+    shape = n_rows, n_columns
+    of_genes = _read_columns(genes_file, shape, _TENX_COLUMNS)
     genes, of_genes = _name_genes(of_genes, hints.gene_names)
-    of_samples = _read_columns(samples_file, values.shape, ())
+    of_samples = _read_columns(samples_file, shape, ())
     samples = of_samples.pop(next(iter(of_samples)))
-    if sorted(values.shape) != sorted([len(genes), len(samples)]):
+    if sorted(shape) != sorted([len(genes), len(samples)]):
         raise InputError(
-            f"the matrix is {values.shape[0]:,} × {values.shape[1]:,}, but "
+            f"the matrix is {shape[0]:,} × {shape[1]:,}, but "
             f"{Path(genes_file).name} names {len(genes):,} genes and {Path(samples_file).name} "
             f"{len(samples):,} samples; `genes_file` and `samples_file` choose other files"
         )
-    axis = "rows" if values.shape[0] == len(genes) else "columns"
+    axis = "rows" if shape[0] == len(genes) else "columns"
     if len(genes) == len(samples):
         is_from_tenx = "barcodes.tsv" in Path(samples_file).name and "matrix.mtx" in matrix.name
         if hints.genes_in is None and not is_from_tenx:
             raise InputError("the matrix is square; say which way it lies with `genes_in`")
         axis = hints.genes_in or axis
-    values = as_gene_rows(values if axis == "rows" else values.T)
+    values = _read_values(matrix, genes_in_rows=axis == "rows")
     expression = Expression(values, genes, samples, of_genes, of_samples)
     for column in of_genes.values():
         if GENE_EXPRESSION in column:  # Other programs put biotypes where 10x has these kinds.

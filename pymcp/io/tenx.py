@@ -3,8 +3,9 @@
 import h5py
 import numpy as np
 
-from pymcp.data.expression import Expression, as_gene_rows
+from pymcp.data.expression import Expression
 from pymcp.data.names import Names, as_names
+from pymcp.io.blocks import Compressed, read_compressed
 from pymcp.io.naming import take_names
 from pymcp.messages import InputError, counted, log, not_found, some
 
@@ -31,22 +32,19 @@ def tenx_groups(file: h5py.File) -> list[str]:
 
 
 def read_tenx_h5(file: h5py.File, genome: str | None, gene_names: str | None) -> Expression:
-    from scipy import sparse
-
     genomes = tenx_groups(file)
     if genome is None and len(genomes) > 1:
         raise InputError(f"there are genomes {some(genomes)}; choose one with `layer`")
     if genome is not None and genome not in genomes:
         raise not_found("genome", genome, genomes)
     group = file[genome or genomes[0]]
-    parts = tuple(group[name][:] for name in ("data", "indices", "indptr"))
-    matrix = sparse.csc_array(parts, shape=tuple(group["shape"][:]))
-    matrix.check_format(full_check=True)
+    parts = group["data"], group["indices"], group["indptr"]
+    rows = read_compressed(Compressed(*parts, int(group["shape"][0])), lines_are_genes=False)
     is_recent = "features" in group
     ids, symbols = ("features/id", "features/name") if is_recent else ("genes", "gene_names")
     columns = {"gene_ids": as_names(group[ids][:]), "gene_symbols": as_names(group[symbols][:])}
     genes, columns = take_names(columns, gene_names or "gene_symbols")
-    expression = Expression(as_gene_rows(matrix), genes, as_names(group["barcodes"][:]), columns)
+    expression = Expression(rows, genes, as_names(group["barcodes"][:]), columns)
     if not is_recent:
         return expression
     return only_genes(expression, as_names(group["features/feature_type"][:]))

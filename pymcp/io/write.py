@@ -90,14 +90,18 @@ def write_edges(pieces: Iterable[pd.DataFrame], path: Path) -> None:
         write_shielded(pieces, stream, _separator(path))
 
 
-def write_handoff(table: pd.DataFrame, path: Path, tool: str) -> None:
+def write_handoff(pieces: Iterable[pd.DataFrame], path: Path, tool: str) -> None:
     handoff = HANDOFFS[tool]
-    options: dict[str, Any] = {"header": handoff.has_header}
-    if handoff.separator is not None:  # These tools split at tabs, and know no quotes.
-        check_plain_names(table, tool)
-        options |= {"quoting": csv.QUOTE_NONE, "quotechar": None}
+    knows_quotes = handoff.separator is None  # The others only split at tabs.
+    dialect = {} if knows_quotes else {"quoting": csv.QUOTE_NONE, "quotechar": None}
+    separator = handoff.separator or _separator(path)
     with create_text(path) as stream:
-        write_table(table, stream, handoff.separator or _separator(path), **options)
+        for number, table in enumerate(pieces):
+            if not knows_quotes:
+                check_plain_names(table, tool)
+            write_table(
+                table, stream, separator, header=handoff.has_header and not number, **dialect
+            )
 
 
 def write_expression(expression: Expression, path: str) -> None:

@@ -15,12 +15,11 @@ from pymcp.data.expression import is_sparse
 from pymcp.data.layers import COLUMNS, LAYERS, dense_type
 from pymcp.data.names import Names, positions
 from pymcp.io.graphs import to_graph
-from pymcp.io.handoffs import table_for
 from pymcp.machine import check_room
 from pymcp.messages import InputError, counted, not_found
 from pymcp.networks.selection import chosen_pairs, ranked_pairs
 from pymcp.networks.sparse import sparse_matrices, stored_pairs
-from pymcp.networks.writing import write_network
+from pymcp.networks.writing import handed_off, write_network
 from pymcp.settings.edges import EdgeChoice, Selection, Writing
 from pymcp.settings.public import public
 
@@ -323,8 +322,8 @@ class Network:
         >>> list(pymcp.infer(pymcp.simulate(50, 200).expression).edges_for("pyscenic", top=9))
         ['TF', 'target', 'importance']
         """
-        renamed = self.parameters.get("renamed_genes", ())
-        return table_for(self.edges(**choice), format, directed=self.directed, renamed=renamed)
+        edges = self.edges(**choice)
+        return next(handed_off(self, [edges], format, float(edges["weight"].min())))
 
     @public(EdgeChoice)
     def to_networkx(self, **choice: Any) -> nx.Graph[str]:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pymcp.data.bands import DenseBands, split
+from pymcp.data.bands import DenseBands, each_band, split, take_pairs
 from pymcp.io.files import FilePath, writing
 from pymcp.io.graphs import write_graphml, write_sif
+from pymcp.io.handoffs import tables_for
 from pymcp.io.network_h5 import Contents, write_network_h5
 from pymcp.io.write import choose_format, write_edges, write_handoff, write_named_matrix
 from pymcp.messages import InputError
@@ -58,6 +59,23 @@ def edge_tables(network: Network, choice: Options) -> Iterator[pd.DataFrame]:
             yield network.describe_pairs(rows[part], columns[part])
 
 
+def handed_off(
+    network: Network, pieces: Iterable[pd.DataFrame], tool: str, lowest: float
+) -> Iterator[pd.DataFrame]:
+    renamed = network.parameters.get("renamed_genes", ())
+    return tables_for(pieces, tool, lowest=lowest, directed=network.directed, renamed=renamed)
+
+
+def _lowest_if_negative(network: Network, choice: Options) -> float:
+    """Give the last chosen edge's score, without ranking the edges twice if none is below 0."""
+    scores = network.scores
+    parts = [scores.data] if network.is_sparse else (scores[band] for band in each_band(scores))
+    if not any((part < 0).any() for part in parts):
+        return 0
+    pieces = ranked_pieces(network, EdgeChoice.of(choice))
+    return min(float(take_pairs(scores, rows[-1:], columns[-1:]).sum()) for rows, columns in pieces)
+
+
 def write_network(network: Network, path: FilePath, format: str | None, choice: Options) -> None:
     """See `Network.write`."""
     format = choose_format(path, format, selects=bool(choice))
@@ -76,4 +94,6 @@ def write_network(network: Network, path: FilePath, format: str | None, choice: 
         elif format == "edges":
             write_edges(edge_tables(network, choice), draft)
         else:
-            write_handoff(network.edges_for(format, **choice), draft, format)
+            lowest = _lowest_if_negative(network, choice)
+            tables = handed_off(network, edge_tables(network, choice), format, lowest)
+            write_handoff(tables, draft, format)

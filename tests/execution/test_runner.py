@@ -77,8 +77,9 @@ def test_working_from_disk_gives_the_same_answer(method, regulators, monkeypatch
     expected, plan = pymcp.infer(values, method=method, regulators=regulators), storage.Storage.plan
 
     def leave_no_room(self, working, matrices):
+        planned = plan(self, working, matrices)
         self.budget = self.baseline + working
-        return plan(self, working, matrices)
+        return planned
 
     monkeypatch.setattr(storage.Storage, "plan", leave_no_room)
     monkeypatch.setattr(storage, "_BYTES_BETWEEN_RELEASES", 50_000)

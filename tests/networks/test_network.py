@@ -129,17 +129,24 @@ def test_a_list_in_pieces_is_the_whole_list(case, seed, method):
     assert pairs_of(pd.concat(pieces)) == pairs_of(expected)
 
 
-@pytest.mark.parametrize("name", ["a.tsv", "a.sif", "a.xlsx", "a.graphml"])
-def test_files_written_in_pieces_are_whole(data, name, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "format"),
+    [
+        *((name, None) for name in ("a.tsv", "a.sif", "a.xlsx", "a.graphml")),
+        *(("a.csv", format) for format in ("pyscenic", "dream", "decoupler")),
+    ],
+)
+def test_files_written_in_pieces_are_whole(data, name, format, tmp_path, monkeypatch):
     def written():
-        network.write(tmp_path / name, top=100)
+        network.write(tmp_path / name, format, top=100)
         if name == "a.graphml":
             return sorted(nx.read_graphml(tmp_path / name).edges(data="weight"), key=lambda e: e[2])
         if name == "a.xlsx":
             return pd.read_excel(tmp_path / name).to_csv()
         return (tmp_path / name).read_text()
 
-    network = pymcp.infer(data, regulators=["G1", "G2", "G7"])
+    data = data.rename(columns={"G3": "G2"})
+    network = pymcp.infer(data, regulators=["G1", "G2", "G7"], method="ensemble", stouffer=True)
     expected = written()
     monkeypatch.setattr("pymcp.networks.writing._ROWS_AT_ONCE", 7)
     assert written() == expected
