@@ -35,12 +35,17 @@
 #'   suitable one on the path.
 #' @param extras Optional parts: `"plot"` for [writeReport()], `"cuda"` for a GPU.
 #' @return The path of the environment's Python, invisibly.
+#' \Sexpr[stage=build,results=hide]{pymcp:::.completeTarball()}
 #' @examples
 #' \dontrun{
 #' installPymcp()
 #' }
 #' @export
 installPymcp <- function(python = NULL, extras = "plot") {
+  sources <- system.file("python", package = "pymcp")
+  if (!dir.exists(file.path(sources, "pymcp"))) {
+    .fail("this package lacks its Python sources; in a whole clone, run: R CMD INSTALL r-wrapper")
+  }
   folder <- file.path(path.expand(reticulate::virtualenv_root()), "r-pymcp")
   if (nzchar(libraries <- Sys.getenv("LD_LIBRARY_PATH"))) {
     # R puts the system's folders here, where another Python would pick up the system's libpython.
@@ -57,7 +62,6 @@ installPymcp <- function(python = NULL, extras = "plot") {
   if (!is.null(python) || !file.exists(own)) {
     run(if (is.null(python)) .findPython() else python, "-m", "venv", "--clear", folder)
   }
-  sources <- system.file("python", package = "pymcp")
   wanted <- if (length(extras)) paste0("[", paste(extras, collapse = ","), "]")
   run(own, "-m", "pip", "install", "--quiet", paste0(sources, wanted))
   message("pymcp is set up in ", folder, if (reticulate::py_available()) "; restart R to use it")

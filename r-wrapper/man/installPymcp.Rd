@@ -14,6 +14,7 @@ suitable one on the path.}
 }
 \value{
 The path of the environment's Python, invisibly.
+\Sexpr[stage=build,results=hide]{pymcp:::.completeTarball()}
 }
 \description{
 Installs the Python sources that came with this package, and what they need, into a virtual
