@@ -23,7 +23,7 @@ def install(*extras: str) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("pymcp needs Python 3.11 or later")
     record, wanted = VENV / f"installed-{'-'.join(extras)}", (ROOT / "pyproject.toml").read_bytes()
-    if record.exists() and record.read_bytes() == wanted:
+    if any(done.read_bytes() == wanted for done in VENV.glob(f"{record.name}*")):  # Or with more.
         return
     print(f"Installing into {VENV} …", file=sys.stderr)
     venv.create(VENV, with_pip=True, symlinks=os.name != "nt")

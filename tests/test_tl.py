@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import anndata
-import decoupler
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,6 +88,8 @@ def test_backed_and_groups(adata, data, tmp_path):
 
 
 def test_decoupler_recovers_regulator_activity():
+    import decoupler
+
     simulation = pymcp.simulate(200, 200)
     adata = pymcp.read_expression(
         simulation.expression.apply(lambda x: (x - x.mean()) / x.std())

@@ -62,6 +62,7 @@ def test_stages_on_stored_matrices(cli, data, simulation):
     ]
 
 
+@pytest.mark.needs("matplotlib")
 def test_inspecting_a_network(cli, data, simulation):
     cli("infer data.tsv -o a.h5")
     printed = dict(
@@ -93,6 +94,7 @@ def test_groups_cannot_name_files_elsewhere(cli, data):
     )
 
 
+@pytest.mark.needs("matplotlib")
 def test_simulate_and_benchmark(cli):
     cli("simulate -o s.h5ad --truth-output t.csv --n-genes 20 --n-samples 70 --seed 3")
     assert (
@@ -174,6 +176,7 @@ def test_usage_errors_are_one_line(cli):
     assert cli("infer data.tsv --method nope", status=2).err.count("\n") == 1
 
 
+@pytest.mark.needs("matplotlib")
 def test_every_command_that_reads_an_edge_table_takes_its_direction(cli):
     cli("infer data.tsv -o a.tsv --method mi --top 300")
     cli("infer data.tsv -o b.tsv --method mcp --top 300")

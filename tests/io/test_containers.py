@@ -102,6 +102,7 @@ def test_loom(tmp_path):
     check(tmp_path / "a.loom", COUNTS * 2, layer="spliced")
 
 
+@pytest.mark.needs("tables")
 def test_mcpnet_layout_is_that_of_pandas(tmp_path):
     FRAME.T.to_hdf(tmp_path / "a.h5", key="array")
     check(tmp_path / "a.h5")
@@ -154,7 +155,12 @@ def test_missing_values(storage):
 @pytest.mark.parametrize("method", ["consensus", "mcp", "cmi"])
 def test_sparse_input_is_never_made_dense_as_a_whole(method):
     counts = sparse.random(
-        60_000, 600, 0.003, "csr", rng=0, data_rvs=lambda n: np.arange(n) % 5 + 1
+        60_000,
+        600,
+        0.003,
+        "csr",
+        random_state=np.random.default_rng(0),
+        data_rvs=lambda n: np.arange(n) % 5 + 1,
     )
     pymcp.infer(counts[:3000, :40], method=method, min_detected=0)
     tracemalloc.start()
@@ -171,7 +177,6 @@ def annotated_anndata():
     return adata
 
 
-@pytest.mark.needs("zarr")
 def test_zarr_and_gene_names(tmp_path):
     adata = annotated_anndata()
     adata.write_zarr(tmp_path / "store")

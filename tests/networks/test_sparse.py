@@ -153,6 +153,7 @@ def test_explaining_uses_the_weights_that_were_scored(data, tmp_path):
     assert "not among" in str(pymcp.explain(top, weakest["source"], weakest["target"]))
 
 
+@pytest.mark.needs("matplotlib")
 def test_many_genes_stay_sparse(tmp_path):
     rng, n_genes = np.random.default_rng(0), 20_000
     names = np.array([f"g{number}" for number in range(n_genes)])

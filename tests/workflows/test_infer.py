@@ -5,7 +5,6 @@ import naive
 import numpy as np
 import pandas as pd
 import pytest
-import scanpy
 from scipy import sparse
 
 import pymcp
@@ -103,6 +102,8 @@ def test_regulator_mode_never_allocates_genes_by_genes(method):
 
 @pytest.mark.parametrize("storage", [np.array, sparse.csr_matrix])
 def test_counts_give_what_scanpys_normalised_values_do(data, storage, caplog):
+    import scanpy
+
     counts = (
         np.random.default_rng(0).poisson(data * np.linspace(0.2, 5, 90)[:, None]).astype(np.float32)
     )
