@@ -6,9 +6,11 @@ can each respell them in their own way.
 
 import difflib
 import logging
+import re
 import sys
+import warnings
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -48,6 +50,23 @@ def at_least(level: int) -> Iterator[None]:
         yield
     finally:
         lowest_level.reset(earlier)
+
+
+@contextmanager
+def ignoring_warnings(category: type[Warning] = Warning, message: str = "") -> Iterator[None]:
+    """Hide a library's warnings for a while.
+
+    `warnings.catch_warnings` puts back the filters that it found, so two threads that overlap in
+    it leave one's filter in place for good. This takes away only what it added.
+    """
+    filters: Any = warnings.filters
+    entry = ("ignore", re.compile(message), category, None, 0)
+    filters.insert(0, entry)
+    try:
+        yield
+    finally:
+        with suppress(ValueError):  # The program has reset its filters meanwhile.
+            filters.remove(entry)
 
 
 def some(names: Iterable[object], most: int = 3) -> str:

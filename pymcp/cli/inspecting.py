@@ -97,8 +97,9 @@ def benchmark(
     check_tables(output)
     check_outputs([output, plot], [data, truth, *options.values()])
     if plot is not None:
-        from pymcp.pl.axes import offscreen_axes
+        from pymcp.pl.axes import check_plot_extra, offscreen_axes
 
+        check_plot_extra()
         if Path(plot).suffix.lower() not in (".png", ".pdf", ".svg"):
             raise InputError("`plot` must end in .png, .pdf or .svg")
     if "methods" in options:

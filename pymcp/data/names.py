@@ -1,13 +1,12 @@
 """Identifiers of genes and samples. They are always text, and matched by name."""
 
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.messages import counted, log, some
+from pymcp.messages import counted, ignoring_warnings, log, some
 
 Names = NDArray[np.object_]
 # The gene annotation that holds the names as they were before `make_unique`, if it changed any.
@@ -41,7 +40,7 @@ def make_unique(genes: Names) -> Names:
     import pandas as pd
     from anndata.utils import make_index_unique
 
-    with warnings.catch_warnings(action="ignore"):  # The log says it.
+    with ignoring_warnings(UserWarning):  # The log says it.
         unique = as_names(make_index_unique(pd.Index(genes)))
     renamed = unique[unique != genes]
     log.warning(f"Made {counted(len(renamed), 'repeated gene name')} unique: {some(renamed)}")

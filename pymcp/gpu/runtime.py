@@ -2,7 +2,6 @@
 
 import threading
 import types
-import warnings
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
@@ -10,7 +9,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numba import cuda as cuda
 
-from pymcp.messages import InputError
+from pymcp.messages import InputError, ignoring_warnings
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -50,8 +49,8 @@ class Gpu:
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Take the GPU for one tile, while other threads prepare or store theirs."""
-        with self._lock, cuda.gpus[self.index], warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*Grid size")  # Small tiles needn't fill the GPU.
+        # Small tiles needn't fill the GPU.
+        with self._lock, cuda.gpus[self.index], ignoring_warnings(message=".*Grid size"):
             try:
                 yield
             except Exception as error:

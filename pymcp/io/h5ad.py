@@ -1,6 +1,5 @@
 """AnnData and the RNA of MuData: in memory, backed, or as ``.h5ad``, ``.h5mu`` or zarr."""
 
-import warnings
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from pymcp.data.expression import Annotations, Expression, as_gene_rows, is_sparse
 from pymcp.data.names import as_labels, as_names
 from pymcp.io.blocks import read_by_sample
-from pymcp.messages import InputError, not_found, some
+from pymcp.messages import InputError, ignoring_warnings, not_found, some
 
 _RNA = ("rna", "gex", "gene expression", "gene_expression")
 
@@ -92,10 +91,8 @@ def is_zarr(path: Path) -> bool:
 
 
 def open_zarr(path: Path) -> Any:
-    try:
-        import zarr
-    except ImportError as error:  # anndata brings it only from version 0.12.
-        raise InputError("reading a zarr store needs the Python package zarr") from error
+    import zarr
+
     store = zarr.open(path, mode="r")
     if not (hasattr(store, "keys") and holds_anndata(store)):
         raise InputError("this zarr store holds no AnnData")
@@ -122,7 +119,7 @@ def read_anndata(
         obs = read_elem(store["obs"])
     else:  # Only the whole-file readers know the oldest layouts.
         read = anndata.read_zarr if path.is_dir() else anndata.read_h5ad
-        with warnings.catch_warnings(action="ignore"):
+        with ignoring_warnings():
             return from_anndata(read(path), layer, use_raw, gene_names)
     _check_choice(layer, use_raw, store.get("layers", ()), "raw/X" in store)
     holder = store["raw"] if use_raw else store

@@ -2,7 +2,6 @@
 
 import io
 import re
-import warnings
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import IO, Any
@@ -20,7 +19,7 @@ from pymcp.io.naming import are_row_numbers, best_column, take_names
 from pymcp.io.table import Hints
 from pymcp.io.table_layout import heads_names
 from pymcp.io.tenx import GENE_EXPRESSION, only_genes
-from pymcp.messages import InputError, some
+from pymcp.messages import InputError, ignoring_warnings, some
 
 _MATRIX = re.compile(r"[^.].*\.mtx(\.gz|\.bz2)?", re.IGNORECASE)
 # The words in a companion's name. The more telling come first.
@@ -121,7 +120,7 @@ def _parse(text: Any) -> Any:
     from scipy.io import mmread
 
     # SciPy warns that the result's class will change; either will do.
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    with ignoring_warnings(DeprecationWarning):
         return mmread(text)
 
 

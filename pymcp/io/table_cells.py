@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import islice
@@ -14,7 +13,7 @@ import numpy as np
 from pymcp.data.names import Names, as_labels
 from pymcp.io.delimited import MISSING, SPACES, clean_names, is_comment, records, split_line
 from pymcp.io.table_layout import Layout
-from pymcp.messages import InputError
+from pymcp.messages import InputError, ignoring_warnings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,8 +66,7 @@ def _parse(stream: IO[str], layout: Layout, as_text: Collection[int]) -> pd.Data
     stream.seek(0)
     for _ in islice(records(stream), layout.body_start):
         pass
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # Mixed columns are handled.
+    with ignoring_warnings(pd.errors.DtypeWarning):  # Mixed columns are handled.
         try:
             frame = pd.read_csv(
                 stream,

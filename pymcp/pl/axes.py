@@ -1,6 +1,7 @@
 """The look that all plots share."""
 
-from typing import Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from pymcp.messages import InputError
 
@@ -9,10 +10,9 @@ try:
     from matplotlib.collections import LineCollection
     from matplotlib.figure import Figure
     from matplotlib.ticker import LogLocator
-except ModuleNotFoundError as error:
-    raise InputError(
-        "plots and reports need matplotlib and jinja2: install pymcp's 'plot' extra"
-    ) from error
+except ModuleNotFoundError:  # Only drawing fails, so that help(pymcp) can list the plots.
+    if not TYPE_CHECKING:
+        Axes = LineCollection = Figure = LogLocator = Any
 
 __all__ = [
     "BLUE",
@@ -21,6 +21,7 @@ __all__ = [
     "Axes",
     "LineCollection",
     "LogLocator",
+    "check_plot_extra",
     "legend",
     "new_axes",
     "offscreen_axes",
@@ -30,13 +31,25 @@ BLUE, RED, GREY = "#0072b2", "#d55e00", "#888888"  # Distinct to colour-blind re
 _SIZE = 5.6, 4.2
 
 
+def check_plot_extra(*others: str) -> None:
+    try:
+        for package in ("matplotlib", *others):
+            import_module(package)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            "plots and reports need matplotlib and jinja2: install pymcp's 'plot' extra"
+        ) from error
+
+
 def offscreen_axes() -> Axes:
     """Make axes that need no display, and that pyplot doesn't keep."""
+    check_plot_extra()
     return Figure(figsize=_SIZE, layout="constrained").add_subplot()
 
 
 def new_axes(ax: Axes | None, **labels: Any) -> Axes:
     if ax is None:
+        check_plot_extra()
         from matplotlib import pyplot
 
         ax = pyplot.subplots(figsize=_SIZE, layout="constrained")[1]

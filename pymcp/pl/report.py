@@ -13,7 +13,7 @@ from pymcp.io.files import FilePath, check_writable, writing
 from pymcp.messages import InputError
 from pymcp.networks.reading import load_network
 from pymcp.pl import accuracy, fits, topology
-from pymcp.pl.axes import offscreen_axes
+from pymcp.pl.axes import check_plot_extra, offscreen_axes
 from pymcp.settings.judging import Reporting
 from pymcp.settings.public import public
 from pymcp.version import __version__
@@ -55,13 +55,14 @@ def report(network: Any, path: FilePath, *, truth: Any = None, top: int = Report
     >>> import pymcp
     >>> pymcp.report(pymcp.infer(pymcp.simulate(50, 200).expression), "report.html")
     """
-    from jinja2 import Environment
-
     if Path(path).suffix.lower() not in (".html", ".htm", ""):
         raise InputError(
             f"a report is a web page, so end {path} in .html; a browser can print it as a PDF"
         )
     check_writable(path)
+    check_plot_extra("jinja2")
+    from jinja2 import Environment
+
     network = load_network(network)
     parameters, edges = network.parameters, network.edges(top)
     for_hubs = topology.chosen_edges(network, {})

@@ -81,6 +81,7 @@ print(cells.obsp["distances"].shape)
 
 
 @pytest.mark.slow
+@pytest.mark.needs("scanpy")
 def test_scanpy_finds_neighbors_after_a_warm_start():
     python("-c", SMALL_JOB)
     run = python("-c", SMALL_JOB + NEIGHBORS)
