@@ -30,9 +30,9 @@ def name_of(requirement: str) -> str:
 
 
 def newest_python() -> int:
-    code = "from importlib.metadata import metadata; print(metadata('numba'))"
-    description = subprocess.check_output([BIN / "python", "-c", code], text=True)
-    return max(map(int, re.findall(r"Programming Language :: Python :: 3\.(\d+)", description)))
+    code = "from importlib.metadata import metadata; print(metadata('numba').json['classifier'])"
+    classifiers = subprocess.check_output([BIN / "python", "-c", code], text=True)
+    return max(map(int, re.findall(r"Programming Language :: Python :: 3\.(\d+)", classifiers)))
 
 
 def create(name: str, python: str, *programs: str) -> Path:
