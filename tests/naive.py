@@ -154,25 +154,26 @@ def cmi(values, order, threshold, sweep="stable", sources=None):
     return result[sources]
 
 
-def partial_correlations(values, ridge, sources=None):
-    genes = range(values.shape[1])
-    sources, correlations = sources or list(genes), np.corrcoef(values.T)
-    result = np.zeros((len(sources), len(genes)))
-    for target in genes:
-        block = sources + [target] * (target not in sources)
-        inverse = np.linalg.inv(correlations[np.ix_(block, block)] + ridge * np.eye(len(block)))
-        own = block.index(target)
-        result[:, target] = np.abs(inverse[own] / np.sqrt(inverse[own, own] * np.diag(inverse)))[
-            : len(sources)
-        ]
-    return result * off_diagonal(result.shape, sources)
-
-
-def consensus(values, sources=None):
+def consensus(values, sources=None, dense=True):
+    """Exact while the components are: with at most 48 genes or samples."""
     n_samples, n_genes = values.shape
     rows = sources or list(range(n_genes))
-    mi = all_pairs(lambda x, y: bspline_mi(x, y, bins=7), values, sources)
-    partial, pairs = partial_correlations(values, 7 / 3, sources), off_diagonal(mi.shape, sources)
+    pairs = off_diagonal((len(rows), n_genes), sources)
+    correlations = np.corrcoef(values.T)
+    squares = correlations**2
+    if dense:
+        bends = [x**2 - np.polyval(np.polyfit(x, x**2, 1), x) for x in values.T]
+        curved = np.corrcoef(values.T, bends)[:n_genes, n_genes:] ** 2
+        damping = stats.kurtosis(values, fisher=False) ** -0.25
+        squares = (squares + curved + curved.T) * np.outer(damping, damping)
+    dependence = np.sqrt(squares)[rows] * pairs
+
+    sizes, vectors = np.linalg.eigh(correlations)
+    floor, ridge = sizes[-33] if n_genes > 32 else 0, 0.15 * n_genes ** (2 / 3)
+    flattened = vectors * sizes / (np.maximum(sizes, floor) + ridge) @ vectors.T
+    specific = np.abs(flattened)[rows] * pairs
+    likeness = (flattened / np.sqrt(np.outer(*[np.diag(flattened)] * 2)))[rows] * pairs
+    one_sided = 1 - (likeness[likeness < 0] ** 4).sum() / (likeness[likeness > 0] ** 4).sum()
 
     def moderated_clr(scores):
         masked, total = np.ma.array(scores, mask=(sources is None) & ~pairs), 0
@@ -185,17 +186,19 @@ def consensus(values, sources=None):
             )
         return np.sqrt(total) * pairs
 
-    squares = n_samples * np.corrcoef(stats.rankdata(values, axis=0).T)[rows] ** 2 * pairs
-    evidence = squares.max(axis=0) / (2 * np.log(len(rows) + 1))
-    evidence[rows] = squares.max(axis=1) / (2 * np.log(n_genes + 1))
-    trust = np.interp(evidence, [1.25, 2.5], [0.5, 1])
-    damped = np.sqrt(mi * ensemble(mi, (0, 0, 0, 1), sources))
-    scores = (
-        (moderated_clr(damped) + moderated_clr(partial)) / 2 * np.minimum.outer(trust[rows], trust)
-    )
+    evidence = n_samples * dependence.max(axis=0) ** 2 / (2 * np.log(len(rows) + 1))
+    best = np.maximum(dependence.max(axis=1), dependence.max(axis=0)[rows])
+    evidence[rows] = n_samples * best**2 / (2 * np.log(n_genes + 1))
+    trust = np.interp(evidence, [1, 1.75], [0.7, 1])
+    scores = moderated_clr(dependence) + moderated_clr(specific) / 2
+    scores += 2 * max(one_sided, 0) * np.maximum(likeness, 0) / np.sqrt(np.mean(likeness**2))
+    scores *= np.minimum.outer(trust[rows], trust)
     if sources is None:
-        hubs = np.log1p(np.bincount((mi * partial).argmax(axis=0), minlength=n_genes))
+        hubs = np.log1p(np.bincount((dependence**2 * specific).argmax(axis=0), minlength=n_genes))
         scores *= 1 + np.maximum.outer(hubs, hubs) / 2
+    elif dense:
+        levels = np.log(np.sqrt(np.mean(values[:, rows] ** 2, axis=0)))
+        scores *= 1 + np.tanh((levels - np.median(levels)) / (levels.std() + 0.02))[:, None] / 4
     return scores
 
 

@@ -22,13 +22,13 @@ def gaussian_mi(squares: NDArray[Any]) -> NDArray[np.float64]:
     return -0.5 * np.log1p(-np.minimum(squares, LARGEST_SQUARE))
 
 
-def _is_mostly_filled(expression: Expression) -> bool:
+def is_mostly_filled(expression: Expression) -> bool:
     return bool(expression.detected().mean() > _FULLEST_SPARSE * expression.n_samples)
 
 
 def correlation_bytes(expression: Expression, *, precise: bool) -> int:
     """Give the memory that `correlate` takes beside its result."""
-    if _is_mostly_filled(expression):
+    if is_mostly_filled(expression):
         return (8 if precise else 4) * expression.n_genes * expression.n_samples
     return 0 if expression.is_sparse else 24 * int(expression.detected().sum())
 
@@ -48,7 +48,7 @@ class Standardized:
         self.means, self.scales = runner.storage.array((2, expression.n_genes), np.float64)
         rank = expression.conditioning.rank if expression.conditioning else 0
         self.loadings = runner.storage.array((expression.n_genes, rank), np.float64)
-        self.is_dense = dense or _is_mostly_filled(expression)
+        self.is_dense = dense or is_mostly_filled(expression)
         if self.is_dense:
             self.values = runner.storage.array(expression.by_gene.shape, dtype)
         elif not expression.is_sparse:
@@ -95,10 +95,28 @@ class Standardized:
                 centred -= conditioning.fitted(self.loadings[genes], samples)
             yield (centred * self.scales[genes, None]).astype(self.dtype)
 
-    def multiply(self, sources: Genes, targets: slice) -> NDArray[Any]:
-        chunks = zip(self.chunks(sources), self.chunks(targets), strict=True)
-        products = (left @ right.T for left, right in chunks)
+    @property
+    def spreads(self) -> NDArray[np.float64]:
+        """Each gene's standard deviation."""
+        inverses = self.scales * np.sqrt(self.expression.n_samples)
+        return np.divide(1, inverses, out=np.zeros_like(inverses), where=inverses > 0)
+
+
+def multiplier(
+    chunks: Callable[[Any], Iterator[NDArray[Any]]], n_samples: int, runner: Runner
+) -> tuple[tuple[int, int], PairBlock]:
+    """Give a tile's shape, and a function for the products of the rows that ``chunks`` yields."""
+    if runner.gpu is not None:
+        from pymcp.gpu.products import ProductTiles
+
+        return ProductTiles.shape, ProductTiles(runner.gpu, chunks, 8 * n_samples)
+
+    def multiply(sources: Genes, targets: slice) -> NDArray[Any]:
+        both = zip(chunks(sources), chunks(targets), strict=True)
+        products = (left @ right.T for left, right in both)
         return sum(products, next(products))
+
+    return _TILE, multiply
 
 
 def _sparse_tiles(standardized: Standardized) -> tuple[tuple[int, int], PairBlock]:
@@ -126,6 +144,25 @@ def _sparse_tiles(standardized: Standardized) -> tuple[tuple[int, int], PairBloc
     return (PARTNERS, 2048), multiply
 
 
+def correlations_of(
+    standardized: Standardized,
+    sources: Genes,
+    runner: Runner,
+    dtype: DTypeLike,
+    finish: Callable[[NDArray[Any]], NDArray[Any]] = lambda block: block,
+) -> NDArray[Any]:
+    expression = standardized.expression
+    if standardized.is_dense or runner.gpu is not None:
+        shape, multiply = multiplier(standardized.chunks, expression.n_samples, runner)
+    else:
+        shape, multiply = _sparse_tiles(standardized)
+
+    def compute(genes: Genes, columns: slice) -> NDArray[Any]:
+        return finish(multiply(genes, columns))
+
+    return fill_pairs("Correlations", sources, expression.n_genes, shape, compute, runner, dtype)
+
+
 def correlate(
     expression: Expression,
     sources: Genes,
@@ -140,18 +177,4 @@ def correlate(
     ``precise`` rules out single precision, which is too little for 1 - r².
     """
     standardized = Standardized(expression, np.float64 if precise else np.float32, runner)
-
-    multiply: PairBlock = standardized.multiply
-    shape = _TILE
-    if runner.gpu is not None:
-        from pymcp.gpu.products import ProductTiles
-
-        multiply = ProductTiles(runner.gpu, standardized.chunks, 8 * expression.n_samples)
-        shape = ProductTiles.shape
-    elif not standardized.is_dense:
-        shape, multiply = _sparse_tiles(standardized)
-
-    def compute(genes: Genes, columns: slice) -> NDArray[Any]:
-        return finish(multiply(genes, columns))
-
-    return fill_pairs("Correlations", sources, expression.n_genes, shape, compute, runner, dtype)
+    return correlations_of(standardized, sources, runner, dtype, finish)

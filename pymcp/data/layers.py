@@ -39,12 +39,18 @@ LAYERS = {
     "fdr": Layer(
         np.float32,
         "False discovery rate: of the pairs that are associated at least as clearly, the share "
-        "expected to be so by chance. A low rate doesn't rule out a common cause.",
+        "expected to be so by chance. A low rate doesn't rule out a common cause. With known "
+        "edges, a target can also pass by its likeness to the regulator's other known targets.",
     ),
     "stability": Layer(
         np.float16,
         "The share of reruns, each on a random half of the samples, that found this edge too.",
         digits=3,
+    ),
+    "known": Layer(
+        np.bool_,
+        "Whether the pair was given as a known edge. The default method scores it as if it had "
+        "been hidden, so a high score says that the data supports it.",
     ),
     "basis": Layer(np.float32, "The weight that the score was computed from.", is_column=False),
     "kept": Layer(np.bool_, "Whether the pair is an edge.", is_column=False),

@@ -38,6 +38,7 @@ _SIGN = re.compile(r"sign|mor", re.I)
 _NO_VALUE = re.compile(r"|.*([pq].?val|padj|fdr|pmid|pubmed|index|year).*", re.I)
 _HEADING = re.compile(r"[^\W\d]\w*\D*")  # A word, and no number beside it.
 _SPACED_MARK = re.compile(r"[#!]+\s")
+_AS_NUMBER = {"+": "1", "-": "-1", "true": "1", "false": "0"}
 
 
 def _is_value(cell: str) -> bool:
@@ -73,8 +74,11 @@ def find_columns(
 
 
 def _detail_columns(header: list[str], chosen: list[int], labelled: bool) -> dict[str, int]:
-    if labelled or len(chosen) < 3:
+    if len(chosen) < 3:
         return {}
+    if labelled:
+        places = {"weight": _first_match(_SCORE, header), "sign": _first_match(_SIGN, header)}
+        return {name: at for name, at in places.items() if at is not None and at not in chosen}
     lowered = [name.lower() for name in header]
     return {name: lowered.index(name) for name in COLUMNS if name in lowered}
 
@@ -86,14 +90,12 @@ def _edge_frame(columns: Mapping[int, Any], chosen: list[int], details: dict[str
     names = ("source", "target", "score")
     frame = pd.DataFrame({name: columns[place] for name, place in zip(names, chosen, strict=False)})
     for name, place in details.items():
-        if columns[place].dtype.kind in "iuf":
+        if columns[place].dtype.kind in "biuf":
             frame[name] = columns[place]
             continue
         codes, cells = pd.factorize(columns[place], use_na_sentinel=False)
         text = [str(cell).strip().replace(",", ".").replace("−", "-") for cell in cells.tolist()]
-        text = [
-            "nan" if cell in MISSING else {"+": "1", "-": "-1"}.get(cell, cell) for cell in text
-        ]
+        text = ["nan" if cell in MISSING else _AS_NUMBER.get(cell.lower(), cell) for cell in text]
         try:
             frame[name] = np.array(text, np.float64)[codes]
         except ValueError:

@@ -25,10 +25,9 @@ from pymcp.settings.public import public
 if TYPE_CHECKING:
     import pandas as pd
 
-_EDGE_WORDS = (
-    "+ - +- ? true yes activation activates repression represses inhibition inhibits unknown"
-)
-_WORDS = dict.fromkeys(_EDGE_WORDS.split(), 1.0) | {"false": 0.0, "no": 0.0}
+_REPRESSIONS = "- repression represses inhibition inhibits".split()
+_OTHER_EDGES = "+ +- ? true yes activation activates unknown".split()
+_WORDS = dict.fromkeys(_REPRESSIONS + _OTHER_EDGES, 1.0) | {"false": 0.0, "no": 0.0}
 
 
 def _label_value(label: str) -> float:
@@ -39,8 +38,13 @@ def _label_value(label: str) -> float:
 
 
 def _assemble(
-    genes: Names, pairs: tuple[NDArray[Any], ...], values: NDArray[Any], minus_one: str | None
+    genes: Names,
+    pairs: tuple[NDArray[Any], ...],
+    values: NDArray[Any],
+    minus_one: str | None,
+    weights: NDArray[Any] | None = None,
 ) -> Truth:
+    """``values`` are the labels as numbers, and also the weights unless those are given."""
     listed = ~np.isnan(values)
     if minus_one is None and (values == -1).any() and (values == 0).any():
         raise InputError(
@@ -51,7 +55,9 @@ def _assemble(
         listed &= values != -1
     chosen = slice(None) if listed.all() else listed
     regulators, targets = (places[chosen].astype(np.int32, copy=False) for places in pairs)
-    return Truth(genes, regulators, targets, values[chosen] != 0)
+    labels = values[chosen] != 0
+    weights = (values if weights is None else weights)[chosen]
+    return Truth(genes, regulators, targets, labels, None if (weights == labels).all() else weights)
 
 
 def named_pairs(frame: pd.DataFrame) -> tuple[Names, NDArray[np.int64], NDArray[np.int64]]:
@@ -68,11 +74,23 @@ def named_pairs(frame: pd.DataFrame) -> tuple[Names, NDArray[np.int64], NDArray[
     return genes, positions(names[0], genes)[coded[0][0]], positions(names[1], genes)[coded[1][0]]
 
 
+def _with_details(weights: NDArray[np.float32], frame: pd.DataFrame) -> NDArray[np.float32]:
+    """Take in any columns of weights and signs beside the label. An empty cell changes nothing."""
+    is_repression = weights < 0
+    sizes = np.abs(weights)
+    for name in frame.columns[3:].intersection(["weight", "sign"]):
+        column = frame[name].to_numpy(np.float32)
+        is_repression |= column < 0
+        if name == "weight":
+            sizes = np.where(np.isnan(column) | (sizes == 0), sizes, np.abs(column))
+    return np.where(is_repression, -sizes, sizes)
+
+
 def _from_list(frame: pd.DataFrame, minus_one: str | None) -> Truth:
     import pandas as pd
 
     genes, regulators, targets = named_pairs(frame)
-    values = np.ones(len(frame), np.float32)
+    values = weights = np.ones(len(frame), np.float32)
     if frame.shape[1] > 2:
         codes, labels = pd.factorize(frame.iloc[:, 2], use_na_sentinel=False)
         values = np.array([_label_value(str(label).strip()) for label in labels], np.float32)[codes]
@@ -82,7 +100,9 @@ def _from_list(frame: pd.DataFrame, minus_one: str | None) -> Truth:
                 f"edge {source!r} to {target!r}: the label {label!r} is unclear; use 1, + or - "
                 "for an edge, and 0 for a known non-edge"
             )
-    return _assemble(genes, (regulators, targets), values, minus_one)
+        represses = np.array([str(label).strip().lower() in _REPRESSIONS for label in labels], bool)
+        weights = _with_details(np.where(represses[codes], -values, values), frame)
+    return _assemble(genes, (regulators, targets), values, minus_one, weights)
 
 
 def _from_matrix(values: Any, rows: Names, columns: Names, minus_one: str | None) -> Truth:
@@ -114,7 +134,8 @@ def read_truth(truth: Any, *, minus_one: str | None = None) -> Truth:
     ----------
     truth
         A path, DataFrame or list of (regulator, target[, label]), or a matrix with regulators in
-        its rows. The label 0 marks a known non-edge; other numbers, ``+`` and ``-`` mark edges.
+        its rows. The label 0 marks a known non-edge; other numbers, ``+`` and ``-`` mark edges,
+        and are their weights and signs. Columns such as ``weight`` and ``sign`` may give those too.
     {options}
 
     Returns

@@ -2,56 +2,74 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pymcp.methods import costs
-from pymcp.methods.fitting import Fitting, fitting_needs
+from pymcp.methods.fitting import Fitting
 from pymcp.methods.record import Method, Needs, Size
 from pymcp.settings import references
-from pymcp.settings.estimators import Estimating
-from pymcp.settings.record import Options
 
 if TYPE_CHECKING:
     from pymcp.association.pairwise import Genes
     from pymcp.data.expression import Expression
+    from pymcp.data.truth import Truth
     from pymcp.execution.runner import Runner
     from pymcp.networks.network import Network
 
 
-WEIGHTS = Estimating(estimator="bspline", bins=7)
-
-
 def run(expression: Expression, sources: Genes, settings: Fitting, runner: Runner) -> Network:
-    from pymcp.learning.consensus_fit import fit_mixture
-    from pymcp.scores.consensus import Recipe, consensus_network, consensus_parts
+    from pymcp.association.correlation import Standardized
+    from pymcp.scores.consensus import Recipe, consensus_network
 
-    parts = consensus_parts(expression, sources, Recipe(WEIGHTS), runner)
-    mixture = parts.default_mixture
-    figures: Options = {}
-    if settings.known is not None:
-        mixture, figures = fit_mixture(parts, **settings.in_effect())
-    network = consensus_network(parts, mixture, runner, out=parts.mcp)
-    return replace(network, parameters=network.parameters | figures)
+    return consensus_network(Standardized(expression, "float32", runner), sources, Recipe(), runner)
+
+
+def learn(
+    network: Network, expression: Expression, sources: Genes, settings: Fitting, runner: Runner
+) -> Network:
+    from pymcp.learning.rescoring import learn_from
+
+    return learn_from(network, expression, sources, runner, **settings.in_effect())
+
+
+def _learning_cost(size: Size, known: Truth) -> Needs:
+    n_genes = size.expression.n_genes
+    n_regulators = len(set(known.regulators.tolist()))
+    landmarks = min(len(set(known.targets.tolist())) + 100, 2_048)
+    # Each gene and decoy has features at three scales, and a fit copies the largest set.
+    features = 4 * min(n_genes + 4_096, 5 * n_genes) * 2.6 * landmarks
+    sampled = 12 * min(n_regulators * n_genes, 1e7)
+    blocks = 40 * min(n_regulators, 128) * n_genes * size.n_threads
+    fitting = 0.1 * n_genes * landmarks**2 * size.n_threads + 200 * size.expression.stored.size
+    scoring = (50 + 0.1 * landmarks) * n_regulators / size.n_sources
+    working = features + max(sampled, blocks) + 80 * len(known.labels)
+    return Needs((1,), int(working), scoring, fitting)
 
 
 def cost(size: Size, settings: Fitting) -> Needs:
-    inverted = min(size.n_sources, size.expression.n_samples)
-    partial = Needs((4,), 0, 3 * costs.product_nanoseconds(size) + 60, 0.02 * inverted**3)
-    needs = costs.correlating(size, of_ranks=True).then(costs.estimating(size, WEIGHTS))
-    return needs.then(partial).then(costs.paths(size, 4)).then(fitting_needs(size, settings))
+    from pymcp.association.correlation import is_mostly_filled
+
+    expression = size.expression
+    # Two products for the curves, then the passes that find the components.
+    curves = 2 * costs.product_nanoseconds(size) if is_mostly_filled(expression) else 0
+    components = 8 * 4 * 48 * (expression.n_genes + expression.n_samples)
+    scoring = Needs((), components, curves + 40, 40 * expression.stored.size)
+    needs = costs.correlating(size, 4, 4).then(scoring)
+    return needs if settings.known is None else needs.then(_learning_cost(size, settings.known))
 
 
 METHOD = Method(
     name="consensus",
-    summary="MCP scores and partial correlations together. It has nothing to tune.",
+    summary="Each pair's dependence, and what is specific to it, against its genes' backgrounds. "
+    "It has nothing to tune, and learns each regulator's targets from known edges.",
     settings=Fitting,
     run=run,
+    learn=learn,
     cost=cost,
     directed=False,
     selects=False,
     has_null=True,
     always_gives_fdr=True,
     weighs_signs=True,
-    references=(references.MCPNET, references.BSPLINES, references.CLR),
+    references=(references.CLR,),
 )

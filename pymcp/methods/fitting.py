@@ -12,7 +12,9 @@ from pymcp.settings.running import Seeded
 class Fitting(Seeded):
     """By the time that a method runs, `known` has been read into a `Truth`."""
 
-    known: Any = setting(None, "Known edges to learn from: a table, a matrix or a file.")
+    known: Any = setting(
+        None, "Known edges to learn from, with any signs or weights: a table, a matrix or a file."
+    )
     pairs: PairChoice = setting(
         "auto", "Which pairs are the negatives, as in evaluate.", needs="known"
     )

@@ -56,4 +56,6 @@ class Method(Generic[Own]):
     has_null: bool  # Whether its pairs can be given false discovery rates.
     always_gives_fdr: bool = False
     weighs_signs: bool = False  # If not, its negative edges in sparse counts are halved.
+    # Rescores its finished network by the setting `known`, if `run` has not used that already.
+    learn: Callable[[Network, Expression, Genes, Own, Runner], Network] | None = None
     references: tuple[str, ...] = ()

@@ -70,6 +70,8 @@ class Network:
         Each pair's own, where it doesn't follow from ``correlation``.
     support
         The samples in which both genes are detected, if some genes are mostly 0.
+    known
+        Which pairs were given as known edges.
     basis
         The weights that the scores were computed from, if those are not ``direct``, as in
         ``mcp(clr(mi))``.
@@ -89,6 +91,7 @@ class Network:
     fdr: Any = None
     basis: Any = None
     support: Any = None
+    known: Any = None
 
     def __post_init__(self) -> None:
         for name, matrix in self.matrices.items():
@@ -250,7 +253,8 @@ class Network:
         Returns
         -------
         A table of ``source``, ``target``, ``weight`` (the score) and, as far as the network has
-        them, ``direct``, ``correlation``, ``sign``, ``support``, ``fdr`` and ``stability``.
+        them, ``direct``, ``correlation``, ``sign``, ``support``, ``fdr``, ``stability`` and
+        ``known``.
 
         Examples
         --------

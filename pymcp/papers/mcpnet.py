@@ -54,7 +54,7 @@ def hub_to_target(truth: Truth) -> Truth:
     degrees = np.bincount(truth.regulators, minlength=len(truth.genes))
     ranks = np.argsort(np.argsort(degrees, kind="stable"))
     kept = ranks[truth.regulators] > ranks[truth.targets]
-    return Truth(truth.genes, truth.regulators[kept], truth.targets[kept], truth.labels[kept])
+    return truth.subset(kept)
 
 
 def read_sets(folder: Path) -> list[DataSet]:

@@ -93,6 +93,8 @@ def encode(result: Any) -> tuple[str, list[NDArray[Any]]]:
                     "levels": list(levels),
                     "codes": describe(np.array(codes, np.int32)),
                 }
+            if value.dtype == bool:
+                return {"$": "logical", "values": array(value, "integer")}
             return array(value, "double" if value.dtype.kind == "f" else "integer")
         if isinstance(value, Network):
             contents = to_contents(value)
@@ -119,7 +121,10 @@ def encode(result: Any) -> tuple[str, list[NDArray[Any]]]:
                 "regulator": value.genes[value.regulators],
                 "target": value.genes[value.targets],
             }
-            return {"$": "frame", "columns": describe(ends | {"label": value.labels})}
+            columns: dict[str, Any] = ends | {"label": value.labels.astype(np.int8)}
+            if value.weights is not None:
+                columns["weight"] = value.weights
+            return {"$": "frame", "columns": describe(columns)}
         if hasattr(value, "columns"):
             return {
                 "$": "frame",

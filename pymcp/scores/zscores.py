@@ -38,7 +38,7 @@ def _block(network: Network, band: slice) -> Matrix:
     return np.require(network.scores[band], np.float32, ["C", "W"])
 
 
-def _backgrounds(network: Network, moderation: float, runner: Runner) -> tuple[Doubles, Doubles]:
+def _backgrounds(network: Network, runner: Runner) -> tuple[Doubles, Doubles]:
     """Give the `z_lines` of the rows and of the columns."""
     every_band, own_columns = bands(network.shape, _BAND), network.source_columns
 
@@ -51,10 +51,10 @@ def _backgrounds(network: Network, moderation: float, runner: Runner) -> tuple[D
 
     groups = [every_band[some] for some in split(len(every_band), -(-len(every_band) // 32))]
     of_rows, of_columns = zip(*runner.collect("Backgrounds", groups, measure), strict=True)
-    rows = z_lines(network, 0, np.vstack([band for group in of_rows for band in group]), moderation)
+    rows = z_lines(network, 0, np.vstack([band for group in of_rows for band in group]))
     if not network.directed:
         return rows, rows
-    return rows, z_lines(network, 1, np.sum(of_columns, axis=0).T, moderation)
+    return rows, z_lines(network, 1, np.sum(of_columns, axis=0).T)
 
 
 def combine_z(
@@ -62,10 +62,9 @@ def combine_z(
     method: Literal["stouffer", "clr"],
     runner: Runner,
     out: Matrix | None = None,
-    moderation: float = 0,
 ) -> Matrix:
     """Combine each pair's z-scores within its row and within its column."""
-    rows, columns = _backgrounds(network, moderation, runner)
+    rows, columns = _backgrounds(network, runner)
     columns = columns.T.copy()
     scores = runner.storage.matrix(network.shape) if out is None else out
 

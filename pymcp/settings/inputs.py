@@ -60,6 +60,11 @@ class GeneChoice(Settings):
     genes: Any = setting(
         None, "Names, or a file of them, to keep once counts have been normalised over all genes."
     )
+    candidates: Any = setting(
+        None,
+        "The only pairs that can be edges, as from motifs or open chromatin: a table, a matrix or "
+        "a file.",
+    )
 
 
 class Preparing(Settings):

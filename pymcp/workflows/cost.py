@@ -35,6 +35,10 @@ def _job_needs(size: Size, job: Job) -> Needs:
         needs = needs.then(Needs((support_dtype(n_samples).itemsize,), bits, 5 + n_samples / 500))
     if job.gives_fdr:
         needs = needs.then(costs.correlating(size, 4, of_ranks=True)).then(costs.RESCORING)
+    n_marks = (getattr(job.settings, "known", None) is not None) + (
+        job.genes.candidates is not None
+    )
+    needs = needs.then(Needs((1,) * n_marks))
     if n_reruns := job.stability.stability:
         # A run on half of the samples takes more than half of the time.
         reruns = 0.7 * n_reruns * own.nanoseconds_per_pair

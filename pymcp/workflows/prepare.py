@@ -13,18 +13,17 @@ from numpy.typing import NDArray
 
 from pymcp.association.pairwise import Genes
 from pymcp.data.expression import Expression
-from pymcp.data.regulators import check_axis
-from pymcp.evaluation.pairs import check_overlap
 from pymcp.execution.runner import Runner
 from pymcp.io.expression import read_expression
-from pymcp.io.truth import read_truth
 from pymcp.messages import counted, log
 from pymcp.methods.record import Size
 from pymcp.preparation.cleaning import clean
 from pymcp.preparation.covariates import without_covariate_effects
 from pymcp.preparation.groups import group_members, sample_labels
+from pymcp.preparation.pairs import read_pairs
 from pymcp.preparation.rare_genes import default_min_detected, silence_rare_genes
 from pymcp.preparation.sources import choose_sources, keep_genes, report_constant
+from pymcp.settings.inputs import GeneChoice
 from pymcp.settings.record import Options
 from pymcp.workflows.cost import Cost, EdgeCount, plan_job
 from pymcp.workflows.job import Job
@@ -43,7 +42,7 @@ Loader = Callable[[], Loaded]
 
 @dataclass(frozen=True)
 class Prepared:
-    job: Job  # With any known edges read.
+    job: Job  # With any known edges and candidates read.
     expression: Expression
     sources: Genes
     facts: Options
@@ -75,20 +74,21 @@ def group_loaders(data: Any, groupby: Any, job: Job, runner: Runner) -> dict[str
     return {name: partial(load_group, name, samples) for name, samples in members.items()}
 
 
-def _read_known(job: Job, expression: Expression, sources: Genes) -> Options:
-    """Give the method's settings that name known edges, read."""
-    if (known := getattr(job.settings, "known", None)) is None:
-        return {}
-    known = read_truth(known)
-    check_axis(known.genes, expression, "known edges' genes")
-    check_overlap(expression.genes[sources], expression.genes, known)
-    return {"known": known}
+def _with_pairs_read(job: Job, expression: Expression, sources: Genes) -> Job:
+    if (known := getattr(job.settings, "known", None)) is not None:
+        # A second row of a target would give its label away when it is hidden.
+        known = read_pairs(known, "known", expression, sources, every_row=False)
+        job = replace(job, settings=replace(job.settings, known=known))
+    if job.genes.candidates is not None:
+        pairs = read_pairs(job.genes.candidates, "candidates", expression, sources, every_row=True)
+        job = replace(job, genes=replace(job.genes, candidates=pairs))
+    return job
 
 
 def prepare(
     loader: Loader, job: Job, runner: Runner, edges_to_list: EdgeCount | None = None
 ) -> Prepared:
-    def read() -> tuple[Loaded, Genes, Options]:
+    def read() -> tuple[Loaded, Genes, tuple[Any, GeneChoice]]:
         expression, facts = loader()
         sources = choose_sources(expression, job.genes.regulators)
         report_constant(expression)
@@ -99,10 +99,11 @@ def prepare(
             least = default_min_detected(expression.n_samples)
         expression = without_covariate_effects(silence_rare_genes(expression, least))
         loaded = Loaded(expression, facts | {"min_detected": least})
-        return loaded, sources, _read_known(job, expression, sources)
+        read_job = _with_pairs_read(job, expression, sources)
+        return loaded, sources, (read_job.settings, read_job.genes)
 
-    (expression, facts), sources, read_settings = runner.storage.once_per_node(read)
-    read_job = replace(job, settings=replace(job.settings, **read_settings))
+    (expression, facts), sources, (settings, genes) = runner.storage.once_per_node(read)
+    read_job = replace(job, settings=settings, genes=genes)
     size = Size(expression, len(sources), runner.threads * runner.processes.node_size)
     cost = plan_job(size, read_job, runner, edges_to_list)
     threads = counted(runner.threads * runner.processes.size, "thread")

@@ -18,6 +18,7 @@ from pymcp.settings.as_json import to_json
 from pymcp.settings.record import Options, Settings
 from pymcp.version import __version__
 from pymcp.workflows.prepare import Prepared
+from pymcp.workflows.priors import with_priors
 from pymcp.workflows.stability import edge_stability
 
 
@@ -98,4 +99,5 @@ def run(prepared: Prepared, runner: Runner) -> Network:
         if reused:
             log.info(f"Took {counted(reused, 'finished tile')} from the checkpoint")
     network = replace(network, **added, parameters=_parameters(prepared, network))
+    network = with_priors(network, expression, sources, job, runner)
     return network.select(**job.selection.in_effect()) if job.selection.cuts_by_score else network

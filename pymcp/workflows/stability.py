@@ -16,6 +16,7 @@ from pymcp.networks.selection import chosen_pairs, or_default
 from pymcp.preparation.sources import FEWEST_SAMPLES
 from pymcp.settings.edges import EdgeChoice
 from pymcp.workflows.job import Job
+from pymcp.workflows.priors import with_priors
 
 
 def check_halves(n_samples: int) -> None:
@@ -35,6 +36,7 @@ def edge_stability(
         half = runner.storage.once_per_node(lambda: expression.select_samples(samples))
         network = job.score(half, sources, runner)
         choice = or_default(network, EdgeChoice(top=job.stability.stability_top))
+        network = with_priors(network, half, sources, job, runner)
         above_zero = replace(choice, min_weight=float(np.finfo(np.float32).tiny))
         rows, columns = chosen_pairs(network, above_zero)
         if not network.directed:

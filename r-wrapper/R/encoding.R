@@ -102,6 +102,7 @@
     parts <- if (!is.null(value$parts)) build(value$parts)
     switch(value[["$"]],
       array = .receiveArray(value, call),
+      logical = build(value$values) != 0,
       text = as.character(unlist(value$levels))[build(value$codes)],
       list = stats::setNames(lapply(value$values, build), unlist(value$names)),
       frame = list2DF(build(value$columns)),

@@ -1,6 +1,7 @@
 .withInference <- function(arguments) {
   arguments <- .withExpression(.withSamples(arguments))
   arguments$known <- .asTruth(arguments[["known"]])
+  arguments$candidates <- .asTruth(arguments[["candidates"]])
   arguments$checkpoint <- .path(arguments[["checkpoint"]])
   # A resumed run must have the seed of the one that it resumes.
   if (is.null(arguments[["checkpoint"]])) arguments$seed <- .seed(arguments[["seed"]])
@@ -36,8 +37,11 @@
 #'   the samples if that is less. With 0, edges that rest on few cells don't sink either.
 #' @param estimator,bins,spline.order See [mutualInfo()].
 #' @param path.length,coefficients,stouffer,tolerance See [mcpScores()].
-#' @param known,pairs,folds,step Known edges, from which `"consensus"` and `"ensemble"` learn; see
-#'   [fitEnsemble()].
+#' @param known Known edges, with any signs or weights, in any form that [evaluateNetwork()] takes
+#'   as truth. `"consensus"` learns each regulator's targets from them, and scores each as if it had
+#'   been hidden. The edge table flags them in the column `known`.
+#' @param pairs,folds,step With `known`; see [fitEnsemble()].
+#' @param candidates The only pairs that can be edges, in the same forms.
 #' @param order,threshold,sweep,max.tests See [cmiNetwork()].
 #' @param fdr Give edges a false discovery rate, as `"consensus"` always does, and list only those
 #'   at or below this one.
@@ -66,7 +70,7 @@ inferNetwork <- function(x, assay.type = NULL, method = "consensus", regulators 
                          max.tests = 2e11, tolerance = 0, fdr = NULL, stability = NULL,
                          stability.top = NULL, seed = NULL, checkpoint = NULL, top = NULL,
                          top.per.regulator = NULL, min.weight = NULL, covariates = NULL,
-                         input.unit = NULL, size.factors = NULL, ...) {
+                         input.unit = NULL, size.factors = NULL, candidates = NULL, ...) {
   arguments <- .arguments()
   .python("infer", .withInference(arguments))
 }

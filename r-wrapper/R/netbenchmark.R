@@ -58,6 +58,7 @@ consensus.wrap <- function(data, ...) {
     if (is.list(method)) {
       method$regulators <- .geneNames(method[["regulators"]], NULL, "regulators", FALSE)
       method$known <- .asTruth(method[["known"]])
+      method$candidates <- .asTruth(method[["candidates"]])
       stats::setNames(method, chartr(".", "_", names(method)))
     } else if (.isPath(method) && endsWith(method, ".wrap")) {
       get(method, envir = frame, mode = "function")

@@ -12,7 +12,8 @@
 #' @param regulators,genes Keep only edges from, and to, these genes. In an undirected network,
 #'   `genes` alone keeps the edges among them.
 #' @return `networkEdges`: a data frame of `source`, `target`, `weight` (the score) and, as far as
-#'   the network has them, `direct`, `correlation`, `sign`, `fdr` and `stability`.
+#'   the network has them, `direct`, `correlation`, `sign`, `support`, `fdr`, `stability` and
+#'   `known`.
 #'   `differentialEdges`: a data frame. The others: a list.
 #' @examplesIf nzchar(Sys.getenv("PYMCP_EXAMPLES")) || interactive()
 #' network <- inferNetwork(simulateExpression(n.genes = 30)$expression, method = "mcp")

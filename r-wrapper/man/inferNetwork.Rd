@@ -38,6 +38,10 @@ inferNetwork(
   top = NULL,
   top.per.regulator = NULL,
   min.weight = NULL,
+  covariates = NULL,
+  input.unit = NULL,
+  size.factors = NULL,
+  candidates = NULL,
   ...
 )
 
@@ -60,18 +64,22 @@ dryRun(x, ...)
 
 \item{subset.row}{The genes to keep, once counts have been normalised over all genes.}
 
-\item{normalize}{\code{"auto"} scales counts for depth and takes \code{log1p}; \code{"always"} or
-\code{"never"} skips the guess.}
+\item{normalize}{\code{"auto"} recognises the unit, normalises, conditions on depth and leaves out
+failed samples; \code{"always"} takes the values for counts; \code{"never"} leaves values and samples as
+they are.}
 
 \item{min.detected}{Genes that are non-zero in fewer samples score 0. Default: 10, or a tenth of
-the samples if that is less.}
+the samples if that is less. With 0, edges that rest on few cells don't sink either.}
 
 \item{estimator, bins, spline.order}{See \code{\link[=mutualInfo]{mutualInfo()}}.}
 
 \item{path.length, coefficients, stouffer, tolerance}{See \code{\link[=mcpScores]{mcpScores()}}.}
 
-\item{known, pairs, folds, step}{Known edges, from which \code{"consensus"} and \code{"ensemble"} learn; see
-\code{\link[=fitEnsemble]{fitEnsemble()}}.}
+\item{known}{Known edges, with any signs or weights, in any form that \code{\link[=evaluateNetwork]{evaluateNetwork()}} takes
+as truth. \code{"consensus"} learns each regulator's targets from them, and scores each as if it had
+been hidden. The edge table flags them in the column \code{known}.}
+
+\item{pairs, folds, step}{With \code{known}; see \code{\link[=fitEnsemble]{fitEnsemble()}}.}
 
 \item{order, threshold, sweep, max.tests}{See \code{\link[=cmiNetwork]{cmiNetwork()}}.}
 
@@ -87,6 +95,18 @@ share of runs that had it among the \code{stability.top} best (default: twice th
 
 \item{top, top.per.regulator, min.weight}{Keep only the edges that \code{\link[=networkEdges]{networkEdges()}} would list.
 The matrix is then sparse.}
+
+\item{covariates}{Batches and continuous variables to condition on, for one pooled network: a
+formula such as \code{~ batch + age}, names of columns of the samples' annotation, a data frame
+with a row for each sample, or its file.}
+
+\item{input.unit}{\code{"counts"}, \code{"linear"} (TPM or CPM without a logarithm), \code{"log"}, \code{"scaled"}
+or \code{"residuals"}, where it is not to be guessed.}
+
+\item{size.factors}{A factor for each sample, by which counts are divided. By default those of a
+\code{DESeqDataSet} or \code{DGEList}, and else estimated.}
+
+\item{candidates}{The only pairs that can be edges, in the same forms.}
 
 \item{...}{For \code{inferNetwork}, the options of \code{\link[=readExpression]{readExpression()}}, and the resources: \code{threads},
 \code{memory} (such as \code{"16G"}), \code{device} (\code{"cpu"} or \code{"cuda"}) and \code{verbose}. For the others, the

@@ -43,7 +43,8 @@ networkParameters(network)
 }
 \value{
 \code{networkEdges}: a data frame of \code{source}, \code{target}, \code{weight} (the score) and, as far as
-the network has them, \code{direct}, \code{correlation}, \code{sign}, \code{fdr} and \code{stability}.
+the network has them, \code{direct}, \code{correlation}, \code{sign}, \code{support}, \code{fdr}, \code{stability} and
+\code{known}.
 \code{differentialEdges}: a data frame. The others: a list.
 }
 \description{

@@ -44,11 +44,11 @@ ONE_RANK_FAILS = """
 import sys
 from mpi4py import MPI
 from pymcp.cli.main import run
-from pymcp.scores import capacity
+from pymcp.association import curvature
 if MPI.COMM_WORLD.rank == 1:
     def fail(*arguments):
         raise MemoryError("on purpose")
-    capacity.max_min_panel = fail
+    curvature.fill_pairs = fail
 run()
 """
 

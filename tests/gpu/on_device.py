@@ -106,7 +106,8 @@ def test_command_line(data, method, tolerance, tmp_path, monkeypatch):
         assert main([*arguments.split(), "--device", device]) == 0
         scores.append(pymcp.read_network(tmp_path / f"{device}.h5").scores)
     np.testing.assert_allclose(*scores, atol=tolerance, rtol=tolerance)
-    assert (cmi.first_order_pairs if method == "cmi" else max_min.walk) in launched
+    own = {"mcp": max_min.walk, "cmi": cmi.first_order_pairs, "consensus": products.add_products}
+    assert own[method] in launched
 
 
 def test_ranks_on_a_node_take_different_gpus(monkeypatch):

@@ -69,17 +69,18 @@ def test_a_carriage_return_stays_in_its_cell(tmp_path, format):
 def test_which_column_is_the_score(header, score, label):
     text = f"source,target,{header}\na,b,1,9\n"
     assert pairs(text)[0][2] == score
-    assert pairs(text, labelled=True) == [["a", "b", label]]
+    assert pairs(text, labelled=True)[0][:3] == ["a", "b", label]
 
 
 def test_our_own_columns_come_back(data, tmp_path):
-    network = pymcp.infer(data, stability=2)
+    data["G9"] *= np.arange(len(data)) % 3 == 0  # A sparse gene, so that edges have a support.
+    network = pymcp.infer(data, stability=2, known=pymcp.infer(data).edges(5).iloc[:, :2])
     network.write(tmp_path / "a.tsv", top=20)
     edges = network.edges(20)
     with open(tmp_path / "a.tsv") as file:
         for found in (read_pair_list(file), chosen_columns(edges)):
             assert list(found) == ["source", "target", "score", *COLUMNS]
-            np.testing.assert_allclose(found[COLUMNS], edges[COLUMNS], 1e-6)
+            np.testing.assert_allclose(*(t[COLUMNS].astype(float) for t in (found, edges)), 1e-6)
     assert pairs("source;target;weight;Sign;FDR;direct\na;b;1;−1;0,5;maybe\n") == [
         ["a", "b", "1", -1, 0.5]
     ]

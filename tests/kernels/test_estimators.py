@@ -8,8 +8,6 @@ from scipy import sparse
 
 import pymcp
 from pymcp.association import adaptive
-from pymcp.association.partial_correlation import partial_correlations
-from pymcp.execution.runner import running
 
 
 @given(strategies.expression(), st.sampled_from([4, 5, 6]))
@@ -122,23 +120,3 @@ def test_storage_threads_and_order_do_not_matter(estimator):
     shuffled = pymcp.mutual_info(rng.permutation(values)[:, genes], estimator=estimator).scores
     tolerance = 0 if estimator == "adaptive" else 3e-6
     np.testing.assert_allclose(shuffled, expected[np.ix_(genes, genes)], rtol=0, atol=tolerance)
-
-
-@pytest.mark.parametrize(
-    ("n_samples", "n_genes", "sources"),
-    [
-        (20, 30, None),
-        (60, 30, None),
-        (20, 30, [1, 4, 9]),
-        (20, 30, [7]),
-        (270, 280, None),
-        (30, 280, list(range(270))),
-    ],
-)
-def test_partial_correlations(n_samples, n_genes, sources):
-    values = pymcp.simulate(n_genes, n_samples).expression.to_numpy(float)
-    with running(pymcp.Resources()) as runner:
-        found, _ = partial_correlations(
-            pymcp.read_expression(values), np.array(sources or range(n_genes)), 2.0, runner
-        )
-    np.testing.assert_allclose(found, naive.partial_correlations(values, 2.0, sources), atol=1e-5)

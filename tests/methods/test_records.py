@@ -174,4 +174,4 @@ def test_help_has_choices_defaults_methods_and_references(function):
     text = " ".join(function.__doc__.split())
     assert "estimator : {'adaptive', 'bspline', 'pearson', 'spearman'}, default 'adaptive'" in text
     assert all(method.summary in text for method in METHODS.values())
-    assert "References ---------- MCPNet" in text
+    assert "MCPNet" in text.partition("References ----------")[2]

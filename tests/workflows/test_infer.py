@@ -1,7 +1,6 @@
 import tracemalloc
 
 import anndata
-import naive
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,16 +10,6 @@ import pymcp
 from pymcp.methods import METHODS
 
 every_method = pytest.mark.parametrize("method", list(METHODS))
-
-
-@pytest.mark.parametrize(
-    ("n_samples", "sources"), [(60, None), (20, None), (60, [0, 3, 4, 11, 20])]
-)
-def test_the_default_is_the_consensus_as_defined(n_samples, sources):
-    values = pymcp.simulate(25, n_samples).expression.to_numpy(float)
-    network = pymcp.infer(values, regulators=sources)
-    assert network.parameters["method"] == "consensus"
-    np.testing.assert_allclose(network.scores, naive.consensus(values, sources), atol=1e-3)
 
 
 def test_methods_are_their_stages(data):

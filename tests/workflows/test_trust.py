@@ -5,10 +5,6 @@ import pandas as pd
 import pytest
 
 import pymcp
-from pymcp.execution.runner import running
-from pymcp.learning.consensus_fit import fit_mixture
-from pymcp.methods.consensus import WEIGHTS
-from pymcp.scores.consensus import Recipe, consensus_parts
 
 
 def count_noise_in_top_edges(real):
@@ -90,26 +86,6 @@ def test_stability_separates_planted_pairs_from_chance():
     assert min(network.stability[pair, pair + 1] for pair in (14, 16, 18)) == 1
     assert network.stability[20:, 20:].max() <= 0.5
     assert np.triu(network.stability).sum(dtype=float) == pytest.approx(10, abs=0.01)
-
-
-def test_the_consensus_learns_from_edges_that_help_and_only_those():
-    data = pymcp.simulate(150, 150).expression
-    with running(pymcp.Resources()) as runner:
-        parts = consensus_parts(
-            pymcp.read_expression(data), np.arange(150), Recipe(WEIGHTS), runner
-        )
-    favouring_partial = parts.mi.rescored(parts.partial).edges(200).iloc[:, :2]
-    mixture, figures = fit_mixture(parts, pymcp.read_truth(favouring_partial), "auto", 5, 0)
-    assert (mixture.mcp, figures["learned"]) == (0, True)
-    assert figures["cv_auprc"] > figures["default_cv_auprc"]
-    assert pymcp.infer(data, known=favouring_partial).parameters["mixture"] == mixture._asdict()
-    default, rng = pymcp.infer(data), np.random.default_rng(0)
-    for useless in (
-        rng.choice(data.columns, (100, 2)),
-        favouring_partial[:5],
-        default.edges(200).iloc[:, :2],
-    ):
-        np.testing.assert_array_equal(pymcp.infer(data, known=useless).scores, default.scores)
 
 
 def test_a_fit_reports_training_and_held_out_figures(data, simulation):
