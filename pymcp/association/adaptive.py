@@ -90,7 +90,7 @@ def _conditioned_tiles(
     def record(genes: slice) -> None:
         loadings[genes] = _node_loadings(ranking, trees, genes, conditioning)
 
-    runner.update("Cutting", expression.gene_bands(), record)
+    runner.update("Cutting", expression.stored_bands(), record)
     varies = trees.inverse_shares[:, 3] > 0
 
     def compute(partners: Genes, genes: slice) -> Matrix:

@@ -48,10 +48,14 @@ def spline_weights(expression: Expression, bins: int, order: int, runner: Runner
     def record(genes: slice) -> None:
         splines.bounds[genes] = offsets[genes, None]
         record_splines(splines, genes.start, *expression.packed(genes), ranges, np.empty(order))
-        if conditioning:
-            splines.loadings[genes] = _bin_loadings(splines, genes, conditioning)
 
     runner.update("Binning", expression.gene_bands(), record)
+    if conditioning:
+
+        def load(genes: slice) -> None:
+            splines.loadings[genes] = _bin_loadings(splines, genes, conditioning)
+
+        runner.update("Binning", expression.stored_bands(), load)
     return splines
 
 

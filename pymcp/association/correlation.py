@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from pymcp.association.pairwise import Genes, PairBlock, fill_pairs
 from pymcp.data.bands import split
-from pymcp.data.conditioning import LEAST_VARIANCE_LEFT
+from pymcp.data.conditioning import LEAST_VARIANCE_LEFT, Doubles
 from pymcp.data.expression import Expression, without_zeros
 from pymcp.execution.runner import Runner
 
@@ -55,32 +55,40 @@ class Standardized:
             rows = runner.storage.once_per_node(lambda: without_zeros(expression.by_gene))
             expression = expression.with_values(rows)
         self.expression, self.dtype = expression, dtype
-        runner.update("Standardising", expression.gene_bands(), self._measure)
-
-    def _measure(self, genes: slice) -> None:
-        expression = self.expression
-        values = expression.dense(genes) if self.is_dense else expression.packed(genes)[0]
-        left_out = expression.n_samples - values.shape[1]  # All zeros.
-        varies = values.any(axis=1) if left_out else values.min(axis=1) < values.max(axis=1)
-        self.means[genes] = means = values.sum(axis=1) / expression.n_samples
-        values -= means[:, None]
-        squares = np.einsum("ij,ij->i", values, values) + left_out * means**2
-        if conditioning := expression.conditioning:
-            if self.is_dense:
-                loadings = conditioning.loadings(values)
-                values -= conditioning.fitted(loadings)
-            else:
-                loadings = conditioning.loadings(expression.by_gene[genes])
-                loadings -= means[:, None] * conditioning.constant
-            self.loadings[genes] = loadings
-            explained = np.einsum("ij,ij->i", loadings, loadings)
-            varies &= explained < (1 - LEAST_VARIANCE_LEFT) * squares
-            squares -= explained
-        lengths = np.sqrt(np.abs(squares))
-        np.divide(1, lengths, out=self.scales[genes], where=varies & (lengths > 0))
         if self.is_dense:
-            scales = self.scales[genes, None]
-            np.multiply(values, scales, out=self.values[genes], casting="same_kind")
+            runner.update("Standardising", expression.gene_bands(), self._measure_dense)
+        else:
+            runner.update("Standardising", expression.stored_bands(), self._measure_sparse)
+
+    def _set_scales(self, genes: slice, varies: NDArray[np.bool_], squares: Doubles) -> None:
+        left = squares - np.einsum("ij,ij->i", self.loadings[genes], self.loadings[genes])
+        is_left = varies & (left > LEAST_VARIANCE_LEFT * squares)
+        np.divide(1, np.sqrt(np.abs(left)), out=self.scales[genes], where=is_left)
+
+    def _measure_dense(self, genes: slice) -> None:
+        values = self.expression.dense(genes)
+        varies = values.min(axis=1) < values.max(axis=1)
+        self.means[genes] = values.mean(axis=1)
+        values -= self.means[genes, None]
+        squares = np.einsum("ij,ij->i", values, values)
+        if conditioning := self.expression.conditioning:
+            self.loadings[genes] = conditioning.loadings(values)
+            values -= conditioning.fitted(self.loadings[genes])
+        self._set_scales(genes, varies, squares)
+        np.multiply(values, self.scales[genes, None], out=self.values[genes], casting="same_kind")
+
+    def _measure_sparse(self, genes: slice) -> None:
+        rows = self.expression.by_gene[genes].astype(np.float64)
+        n_samples, lengths = rows.shape[1], np.diff(rows.indptr)
+        self.means[genes] = means = rows.sum(axis=1) / n_samples
+        if conditioning := self.expression.conditioning:
+            of_means = means[:, None] * conditioning.constant
+            self.loadings[genes] = conditioning.loadings(rows) - of_means
+        varies = lengths > 0
+        if (is_filled := lengths == n_samples).any():
+            varies[is_filled] = np.ptp(rows[is_filled].toarray(), axis=1) > 0
+        rows.data = (rows.data - np.repeat(means, lengths)) ** 2
+        self._set_scales(genes, varies, rows.sum(axis=1) + (n_samples - lengths) * means**2)
 
     def chunks(self, genes: Any) -> Iterator[NDArray[Any]]:
         """Yield some genes × a few thousand samples at a time, for BLAS or a GPU."""

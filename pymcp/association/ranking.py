@@ -22,7 +22,8 @@ def _ascending(values: NDArray[np.float64], is_single: bool) -> NDArray[np.int64
     return keys
 
 
-def rank_genes(expression: Expression, runner: Runner) -> Ranking:
+def rank_genes(expression: Expression, runner: Runner, *, by_place: bool = False) -> Ranking:
+    """``by_place`` records where each value stands in its `packed` row, instead of its sample."""
     offsets = np.append(0, np.cumsum(expression.detected()))
     samples, run_starts = runner.storage.array((2, offsets[-1]), np.uint32)
     zero_starts = runner.storage.array((expression.n_genes,), np.int64)
@@ -31,6 +32,8 @@ def rank_genes(expression: Expression, runner: Runner) -> Ranking:
 
     def rank(genes: slice) -> None:
         values, samples = expression.packed(genes)
+        if by_place and expression.is_sparse:
+            samples[:] = np.arange(samples.shape[1])
         record_ranks(ranking, genes.start, values, samples, _ascending(values, is_single))
 
     runner.update("Ranking", expression.gene_bands(), rank)
@@ -39,18 +42,18 @@ def rank_genes(expression: Expression, runner: Runner) -> Ranking:
 
 def mean_ranks(expression: Expression, runner: Runner) -> Expression:
     """Replace values by their mean ranks, shifted so that zeros stay zeros."""
-    ranking = rank_genes(expression, runner)
+    ranking = rank_genes(expression, runner, by_place=True)
     stored = runner.storage.array(expression.stored.shape, np.float64)
 
     def transform(genes: slice) -> None:
-        ranks = np.zeros((genes.stop - genes.start, expression.n_samples))
+        if not expression.is_sparse:
+            write_mean_ranks(ranking, genes.start, stored.reshape(expression.by_gene.shape)[genes])
+            return
+        offsets = ranking.offsets[genes.start : genes.stop + 1]
+        lengths = np.diff(offsets)
+        ranks = np.empty((len(lengths), lengths.max()))
         write_mean_ranks(ranking, genes.start, ranks)
-        if expression.is_sparse:
-            values, samples = expression.packed(genes)
-            entries = slice(ranking.offsets[genes.start], ranking.offsets[genes.stop])
-            stored[entries] = np.take_along_axis(ranks, samples, axis=1)[values != 0]
-        else:
-            stored.reshape(expression.by_gene.shape)[genes] = ranks
+        stored[offsets[0] : offsets[-1]] = ranks[np.arange(ranks.shape[1]) < lengths[:, None]]
 
     runner.update("Ranking", expression.gene_bands(), transform)
     return expression.with_stored(stored)

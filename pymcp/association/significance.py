@@ -5,7 +5,7 @@ so nothing is shuffled, and p-values have no floor. docs/counts.md gives the for
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,25 +30,29 @@ class RankCorrelations(NamedTuple):
     n_samples: int
 
 
-def _sums_of_powers(ranks: Expression, genes: slice, members: Any) -> list[NDArray[np.float64]]:
+def _sums_of_powers(
+    ranks: Expression, genes: slice, strata: NDArray[np.int64]
+) -> list[NDArray[np.float64]]:
     """Sum the ranks, their squares and their cubes within strata, as genes × strata."""
-    rows = ranks.by_gene[genes]
-    squares = rows * rows
-    if members.shape[1] == 1:
-        return [power.sum(axis=1)[:, None] for power in (rows, squares, squares * rows)]
-    sums = [power @ members for power in (rows, squares, squares * rows)]
-    return [each.toarray() for each in sums] if ranks.is_sparse else sums
+    rows, n_strata = ranks.by_gene[genes], strata.max() + 1
+    firsts = np.arange(rows.shape[0]) * n_strata
+    values = rows.data if ranks.is_sparse else rows
+    squares = values * values
+    powers = values, squares, squares * values
+    if ranks.is_sparse:
+        cells = np.repeat(firsts, np.diff(rows.indptr)) + strata[rows.indices]
+    elif n_strata > 1:
+        cells = (firsts[:, None] + strata).ravel()
+    else:
+        return [power.sum(axis=1, keepdims=True) for power in powers]
+    sums = (np.bincount(cells, power.ravel(), len(firsts) * n_strata) for power in powers)
+    return [each.reshape(-1, n_strata) for each in sums]
 
 
 def _margins(ranks: Expression, runner: Runner) -> Singles:
     n_samples = ranks.n_samples
-    members: Any = np.ones((n_samples, 1))
-    if ranks.conditioning:
-        from scipy import sparse
-
-        places = np.arange(n_samples), ranks.conditioning.strata
-        members = sparse.csr_array((np.ones(n_samples), places))
-    sizes = members.sum(axis=0)
+    strata = ranks.conditioning.strata if ranks.conditioning else np.zeros(n_samples, np.int64)
+    sizes = np.bincount(strata).astype(np.float64)
     # Slopes take degrees of freedom too, which the strata don't account for.
     widening = (n_samples - len(sizes)) / max(ranks.n_free_samples - 1, 1)
     spread_factors = np.sqrt(widening / np.maximum(sizes - 1, 1))
@@ -56,7 +60,7 @@ def _margins(ranks: Expression, runner: Runner) -> Singles:
     margins = runner.storage.array((ranks.n_genes, 2 * len(sizes) + 1), np.float32)
 
     def measure(genes: slice) -> None:
-        first, second, third = _sums_of_powers(ranks, genes, members)
+        first, second, third = _sums_of_powers(ranks, genes, strata)
         means = first / sizes
         squares = np.maximum(second - first * means, 0)
         cubes = third - 3 * second * means + 2 * first * means**2
@@ -68,7 +72,7 @@ def _margins(ranks: Expression, runner: Runner) -> Singles:
         spreads = squares * scales * spread_factors
         margins[genes] = np.column_stack([spreads, cubes * scales**1.5 * skew_factors, ties])
 
-    runner.update("Testing", ranks.gene_bands(), measure)
+    runner.update("Testing", ranks.stored_bands(), measure)
     return margins
 
 

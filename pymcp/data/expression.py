@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -130,7 +131,12 @@ class Expression:
     def genes_detected(self) -> NDArray[np.int64]:
         """Count each sample's non-zero genes."""
         if self.is_sparse:
-            return np.bincount(self.by_gene.indices, minlength=self.n_samples)
+            samples = self.by_gene.indices
+            parts = (
+                samples[part] for part in split(len(samples), 1 << 20)
+            )  # bincount widens them.
+            counts = (np.bincount(part, minlength=self.n_samples) for part in parts)
+            return sum(counts, np.zeros(self.n_samples, np.int64))
         return np.count_nonzero(self.by_gene, axis=0)
 
     def ranges(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
@@ -142,6 +148,15 @@ class Expression:
 
     def gene_bands(self) -> list[slice]:
         return bands((self.n_genes, self.n_samples), 1 << 17)
+
+    def stored_bands(self) -> list[slice]:
+        """Give bands of about equally many stored values, for work that never makes them dense."""
+        if not self.is_sparse:
+            return self.gene_bands()
+        offsets = self.by_gene.indptr
+        starts = np.searchsorted(offsets, np.arange(0, offsets[-1], 1 << 18), side="right") - 1
+        bounds = np.unique([0, *starts, self.n_genes]).tolist()
+        return [slice(start, stop) for start, stop in pairwise(bounds)]
 
     def dense(self, genes: Any) -> NDArray[np.float64]:
         """Give a copy of some genes × all samples."""

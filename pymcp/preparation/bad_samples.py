@@ -12,6 +12,7 @@ from pymcp.preparation.units import evenly
 Marks = NDArray[np.bool_]
 
 _PROBED_GENES = 96
+_PROBED_SPARSE_GENES = 2_000
 _FEWEST_GENES = 20  # With fewer, one knock-out can move them all, and samples agree by chance.
 _LARGEST_SHARE = 0.1  # More odd samples than this are a group, not failures.
 _LEAST_DEPTH = 0.02  # Of the median.
@@ -67,7 +68,7 @@ def find_shallow(depth: Doubles) -> Marks:
 
 def _is_far_out(values: Doubles) -> Marks:
     distances = np.abs(values - np.median(values))
-    return distances > 12 * np.median(distances)
+    return distances > 8 * np.median(distances)
 
 
 def find_off_scale(expression: Expression) -> Marks:
@@ -86,14 +87,18 @@ def find_off_scale(expression: Expression) -> Marks:
     low, typical, high = scores[np.arange(1, 4) * len(scores) // 4]
     is_shifted = ((low > 1) | (high < -1)) & _is_far_out(typical)
     widths = high - low
-    return _at_most_a_few(is_shifted | (widths > 12 * np.median(widths)) & _is_far_out(widths))
+    is_odd = is_shifted | ((widths > 12 * np.median(widths)) & _is_far_out(widths))
+    if (lower[is_telling] > 0).all():  # On a linear scale, too low a sample is no more than 0.
+        is_odd |= np.median(genes[is_telling] / middle[is_telling, None], axis=0) < 0.1
+    return _at_most_a_few(is_odd)
 
 
 def _is_inflated(expression: Expression) -> Marks:
     """Among mostly zeros, only the size of the other values can show a wrong scale."""
     if expression.n_genes < _FEWEST_GENES:
         return np.zeros(expression.n_samples, bool)
-    rows = expression.by_gene
-    filled = expression.genes_detected()
-    levels = np.ravel(abs(rows).sum(axis=0, dtype=np.float64)) / np.maximum(filled, 1)
+    genes = evenly(expression.n_genes, _PROBED_SPARSE_GENES)
+    probe = expression.select_genes(genes)
+    filled = probe.genes_detected()
+    levels = np.ravel(abs(probe.by_gene).sum(axis=0, dtype=np.float64)) / np.maximum(filled, 1)
     return _at_most_a_few((levels > 8 * np.median(levels)) & (filled >= _FEWEST_GENES))

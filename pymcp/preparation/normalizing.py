@@ -117,24 +117,41 @@ def _from_counts(
     return Normalized(_log_scaled(counts, factors, is_small, purpose), factors, True)
 
 
-def _one_count(linear: Expression) -> float:
-    """Give the value that typically stands for one read, so that log1p closes the gap to 0."""
-    samples = some_samples(linear)
-    if np.mean(samples == 0) < 0.02:
-        return 1.0
-    has_zeros = (samples == 0).any(axis=0) & samples.any(axis=0)
-    smallest = np.where(samples > 0, samples, np.inf).min(axis=0)
-    return max(float(np.median(smallest[has_zeros])), 1.0) if has_zeros.any() else 1.0
+def _single_reads(linear: Expression) -> Doubles:
+    """Give the value that stands for one read of each gene, so that log1p closes the gap to 0."""
+    smallest = np.empty(linear.n_genes)
+    for genes in linear.gene_bands():
+        values = linear.packed(genes)[0]
+        smallest[genes] = np.where(values > 0, values, np.inf).min(axis=1)
+    detected = linear.detected()
+    has_zeros = (detected > 0) & (detected < 0.9 * linear.n_samples)
+    if has_zeros.mean() < 0.02:
+        return np.ones(linear.n_genes)
+    # Genes differ by their lengths, but not by more. Estimates can also be far below one read.
+    typical = max(np.median(smallest[has_zeros]), 1)
+    return np.where(has_zeros, smallest.clip(typical / 5, typical * 5), typical)
 
 
 def _from_linear(linear: Expression, factors: Doubles | None, purpose: Purpose) -> Normalized:
-    one = _one_count(linear)
+    singles = _single_reads(linear)
+    reads = _transformed(linear, lambda values, genes, _: values / singles[genes])
     method = "the given size factors"
     if factors is None:
-        factors, method = estimate_size_factors(_transformed(linear, lambda x, *_: x / one))
-    log.info(f"Normalising by {method}, then taking log1p")
-    values = _log_scaled(linear, _relative(factors) * one, np.zeros(linear.n_genes, bool), purpose)
-    return Normalized(values, _detected_genes(linear), True)
+        factors, method = estimate_size_factors(reads)
+    depth = _detected_genes(linear)
+    if depth is None:
+        purpose = "relating" if purpose == "conditioning" else purpose
+        return _from_counts(reads, factors, method, purpose)._replace(depth=None)
+    # Give the samples their depth back, and with it the sizes that their counts had.
+    depth = _relative(depth)
+    gains = np.divide(depth, _relative(factors), out=np.zeros_like(depth), where=factors > 0)
+    is_constant = _constant_genes(reads)
+
+    def with_depth(values: Any, genes: Any, samples: Any) -> NDArray[Any]:
+        return values * np.where(is_constant[genes], 1, gains[samples])
+
+    counts = _transformed(reads, with_depth)
+    return _from_counts(counts, depth * (factors > 0), method, purpose)
 
 
 def _from_origin(

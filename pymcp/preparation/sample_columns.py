@@ -66,6 +66,8 @@ def _typed(column: Any) -> NDArray[Any]:
 def _from_memory(given: Any, expression: Expression, option: str) -> Columns:
     import pandas as pd
 
+    if isinstance(given, dict) and all(map(np.isscalar, given.values())):  # By sample name.
+        given = pd.Series(given)
     try:
         table = pd.DataFrame(given).infer_objects()
     except (ValueError, TypeError) as error:

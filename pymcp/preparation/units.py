@@ -49,7 +49,8 @@ def is_sparse_residual(genes: Doubles) -> NDArray[np.bool_]:
     is_positive = genes > 0
     is_mostly_negative = np.count_nonzero(genes < 0, axis=1) > 0.7 * genes.shape[1]
     squares = genes**2
-    return is_mostly_negative & ((squares * is_positive).sum(axis=1) > 0.7 * squares.sum(axis=1))
+    has_spikes = (squares * is_positive).sum(axis=1) > 0.7 * squares.sum(axis=1)
+    return is_mostly_negative & (has_spikes | ~is_positive.any(axis=1))
 
 
 def is_whole(values: Doubles) -> bool:

@@ -7,16 +7,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pymcp.data.bands import take_pairs
+from pymcp.data.conditioning import Doubles
+from pymcp.data.expression import Expression
 from pymcp.data.names import as_names, positions
 from pymcp.messages import InputError
 from pymcp.networks.network import Network
 from pymcp.networks.reading import load_network
 from pymcp.networks.selection import or_default, ranked_pairs
+from pymcp.preparation.units import evenly
 from pymcp.settings.edges import EdgeChoice, Selection
 from pymcp.settings.public import public
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_FOR_UNEQUAL_CELLS = 2.0
+_PROBED_GENES = 128
 
 
 def _known_values(network: Network, rows: Any, columns: Any) -> pd.DataFrame:
@@ -27,6 +33,43 @@ def _known_values(network: Network, rows: Any, columns: Any) -> pd.DataFrame:
     return edges
 
 
+def excess_kurtosis(expression: Expression) -> float:
+    """Say how heavy the tails of the well-detected genes are: the ninth decile, among a few."""
+    values = expression.dense(evenly(expression.n_genes, _PROBED_GENES))
+    is_telling = (2 * np.count_nonzero(values, axis=1) > values.shape[1]) & (np.ptp(values, 1) > 0)
+    if not is_telling.any():
+        return 0.0
+    squares = (values[is_telling] - values[is_telling].mean(axis=1, keepdims=True)) ** 2
+    kurtoses = np.sort((squares**2).mean(axis=1) / squares.mean(axis=1) ** 2)
+    return round(max(float(kurtoses[len(kurtoses) * 9 // 10]) - 3, 0), 1)
+
+
+def _fisher(network: Network, edges: pd.DataFrame) -> tuple[Doubles, Doubles]:
+    """Give Fisher's transform of each correlation, and its variance.
+
+    Normal values would give 1 / (n - 3). Heavy tails add to that, and a correlation that comes from
+    the c cells with both genes is no surer than that count, whose relative variance is 1 / c.
+    """
+    n_samples = network.parameters.get("n_free_samples", network.parameters["n_samples"])
+    values = np.arctanh(edges["correlation"].to_numpy(float).clip(-0.999, 0.999))
+    relative = np.full(len(values), network.parameters.get("excess_kurtosis", 0) / 3 / n_samples)
+    if "support" in edges:
+        cells = edges["support"].to_numpy(float).clip(1, n_samples)
+        relative += _FOR_UNEQUAL_CELLS * (1 / cells - 1 / n_samples) * (values > 0)
+    return values, 1 / max(n_samples - 3, 1) + relative * values**2
+
+
+def _rates(z: Doubles, n_tests: int) -> Doubles:
+    """Give Benjamini and Hochberg's rates among all pairs, since the data chose the listed ones."""
+    from scipy.special import ndtr
+
+    order = np.argsort(-np.abs(z))[: np.count_nonzero(~np.isnan(z))]
+    raw = 2 * ndtr(-np.abs(z[order])) * n_tests / np.arange(1, len(order) + 1)
+    rates = np.full(len(z), np.nan)
+    rates[order] = np.minimum.accumulate(np.minimum(raw, 1)[::-1])[::-1]
+    return rates
+
+
 @public(Selection.records("top", "fdr"))
 def differential_edges(
     first: Any, second: Any, *, top: int | None = None, fdr: float | None = None
@@ -35,7 +78,8 @@ def differential_edges(
 
     Each network's edges are chosen as in `Network.edges`; with no selection of its own, its best,
     twice as many as there are genes. An edge near the cut changes sides by chance, so rows are
-    ordered by ``z``: Fisher's statistic for the difference between the two correlations.
+    ordered by ``z``: Fisher's statistic for the difference between the two correlations, with a
+    larger variance where they rest on few cells.
 
     Parameters
     ----------
@@ -46,7 +90,8 @@ def differential_edges(
     Returns
     -------
     ``source``, ``target``, ``only_in`` (the group's name, else ``first`` or ``second``), each
-    network's weight and correlation, and ``z``. What a network saved with ``top`` lacks is NaN.
+    network's weight and correlation, ``z``, and ``fdr``: the false discovery rate of the
+    difference. What a network saved with ``top`` lacks is NaN.
 
     Examples
     --------
@@ -91,9 +136,9 @@ def differential_edges(
         "n_samples" in network.parameters for network in (one, other)
     ):
         return table
-    fisher = np.arctanh(table[["correlation_first", "correlation_second"]].clip(-0.999, 0.999))
-    error = np.sqrt(sum(1 / (network.parameters["n_samples"] - 3) for network in (one, other)))
-    table["z"] = (fisher["correlation_first"] - fisher["correlation_second"]) / error
+    (ours, our_variance), (theirs, their_variance) = map(_fisher, (one, other), sides.values())
+    table["z"] = (ours - theirs) / np.sqrt(our_variance + their_variance)
+    table["fdr"] = _rates(table["z"].to_numpy(), one.n_pairs)
     return pd.DataFrame(
         table.sort_values("z", key=abs, ascending=False, kind="stable", ignore_index=True)
     )

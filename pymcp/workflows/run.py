@@ -17,6 +17,7 @@ from pymcp.networks.network import Network
 from pymcp.settings.as_json import to_json
 from pymcp.settings.record import Options, Settings
 from pymcp.version import __version__
+from pymcp.workflows.differential import excess_kurtosis
 from pymcp.workflows.prepare import Prepared
 from pymcp.workflows.priors import with_priors
 from pymcp.workflows.stability import edge_stability
@@ -72,6 +73,7 @@ def _parameters(prepared: Prepared, network: Network) -> Options:
     reading["missing"] = job.reading.missing != "error" and job.reading.missing
     parameters = own | network.parameters | prepared.facts | job.stability.in_effect()
     parameters |= {name: value for name, value in reading.items() if value}
+    parameters["excess_kurtosis"] = excess_kurtosis(prepared.expression)
     if prepared.expression.conditioning:
         parameters["n_free_samples"] = prepared.expression.n_free_samples
     if job.selection.fdr is not None:
