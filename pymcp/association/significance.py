@@ -5,7 +5,7 @@ so nothing is shuffled, and p-values have no floor. docs/counts.md gives the for
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +32,7 @@ class RankCorrelations(NamedTuple):
 
 def _sums_of_powers(
     ranks: Expression, genes: slice, strata: NDArray[np.int64]
-) -> list[NDArray[np.float64]]:
+) -> list[NDArray[Any]]:
     """Sum the ranks, their squares and their cubes within strata, as genes × strata."""
     rows, n_strata = ranks.by_gene[genes], strata.max() + 1
     firsts = np.arange(rows.shape[0]) * n_strata

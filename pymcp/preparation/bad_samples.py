@@ -81,7 +81,7 @@ def find_off_scale(expression: Expression) -> Marks:
     lower, middle, upper = quartiles.T
     is_telling = (lower < middle) & (middle < upper)
     if is_telling.sum() < max(_FEWEST_GENES, len(genes) / 2):
-        return _is_inflated(expression)
+        return np.zeros(expression.n_samples, bool)
     spreads = (upper - lower)[is_telling, None] / 1.35
     scores = np.sort((genes[is_telling] - middle[is_telling, None]) / spreads, axis=0)
     low, typical, high = scores[np.arange(1, 4) * len(scores) // 4]
@@ -93,12 +93,16 @@ def find_off_scale(expression: Expression) -> Marks:
     return _at_most_a_few(is_odd)
 
 
-def _is_inflated(expression: Expression) -> Marks:
-    """Among mostly zeros, only the size of the other values can show a wrong scale."""
+def find_inflated(expression: Expression) -> Marks:
+    """Mark the samples whose non-zero values are many times the usual size."""
     if expression.n_genes < _FEWEST_GENES:
         return np.zeros(expression.n_samples, bool)
-    genes = evenly(expression.n_genes, _PROBED_SPARSE_GENES)
-    probe = expression.select_genes(genes)
+    is_filled = _probe(expression).all()
+    probe = expression.select_genes(
+        evenly(expression.n_genes, _PROBED_GENES if is_filled else _PROBED_SPARSE_GENES)
+    )
     filled = probe.genes_detected()
     levels = np.ravel(abs(probe.by_gene).sum(axis=0, dtype=np.float64)) / np.maximum(filled, 1)
-    return _at_most_a_few((levels > 8 * np.median(levels)) & (filled >= _FEWEST_GENES))
+    return _at_most_a_few(
+        (levels > 8 * np.median(levels)) & _is_far_out(levels) & (filled >= _FEWEST_GENES)
+    )

@@ -12,6 +12,7 @@ from pymcp.preparation.bad_samples import (
     Marks,
     find_copies,
     find_empty,
+    find_inflated,
     find_off_scale,
     find_shallow,
 )
@@ -25,6 +26,7 @@ from pymcp.settings.record import Options
 # With fewer, what depth leaves after scaling is far below the noise, and not worth a sample.
 _FEWEST_SAMPLES_FOR_DEPTH = 50
 _MOST_NAMES_RECORDED = 100
+_OFF_SCALE = "in which most genes are far off their scale"
 
 
 class Cleaned(NamedTuple):
@@ -66,10 +68,6 @@ class _Screen:
             is_odd = is_odd & ~is_excused[codes]
         return is_odd
 
-    def without_off_scale(self, expression: Expression) -> Expression:
-        is_odd = self.unexplained(find_off_scale(expression))
-        return self.without(expression, is_odd, "in which most genes are far off their scale")
-
     def left_out(self) -> list[str]:
         return np.delete(self.names, self.kept)[:_MOST_NAMES_RECORDED].tolist()
 
@@ -102,8 +100,9 @@ def clean(expression: Expression, settings: Preparing, groups: Columns) -> Clean
     expression = screen.without(expression, find_copies(expression), "that copy earlier ones")
     is_forced = settings.normalize == "always" or factors is not None
     unit = settings.input_unit or ("counts" if is_forced else detect_unit(expression))
-    if unit not in ("counts", "linear"):  # Those are on any scale until they are normalised.
-        expression = screen.without_off_scale(expression)
+    if unit not in ("counts", "linear"):  # Before a logarithm is undone, which would hide them.
+        is_inflated = screen.unexplained(find_inflated(expression))
+        expression = screen.without(expression, is_inflated, _OFF_SCALE)
 
     uses_depth = expression.n_samples >= _FEWEST_SAMPLES_FOR_DEPTH
     factors = None if factors is None else factors[screen.kept]
@@ -114,8 +113,8 @@ def clean(expression: Expression, settings: Preparing, groups: Columns) -> Clean
     if depth is not None:
         is_shallow = screen.unexplained(find_shallow(depth)) | (depth == 0)
         expression = screen.without(expression, is_shallow, "with next to no reads")
-    if unit in ("counts", "linear"):
-        expression = screen.without_off_scale(expression)
+    is_off_scale = screen.unexplained(find_off_scale(expression))
+    expression = screen.without(expression, is_off_scale, _OFF_SCALE)
     if depth is not None and uses_depth:
         log.info("Conditioning on depth")
         depth = depth[np.isin(normalized_samples, screen.kept)]

@@ -259,6 +259,12 @@ def test_failed_libraries_among_counts(n_samples, mean):
     assert len(network.edges(fdr=0.05)) <= 2
 
 
+def test_a_cell_on_the_wrong_scale_among_normalised_ones():
+    logs = np.log1p(per_total(independent(500, 0.3)))
+    logs[7] *= 20
+    assert pymcp.infer(sparse.csr_array(logs)).parameters["samples_left_out"] == ["7"]
+
+
 def test_knock_outs_are_not_failed_samples():
     for n_genes in (20, 100):
         data = pymcp.simulate(n_genes, perturbation="knockout").expression
