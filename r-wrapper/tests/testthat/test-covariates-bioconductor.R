@@ -36,7 +36,7 @@ test_that("a DESeqDataSet and a DGEList bring their own size factors", {
   deseq <- DESeq2::DESeqDataSetFromMatrix(counts, samples, ~batch)
   DESeq2::sizeFactors(deseq) <- factors
   expect_equal(edgesOf(deseq, covariates = ~batch), expected)
-  edger <- edgeR::DGEList(counts, samples = samples, norm.factors = factors / colSums(counts) * 1e4)
+  edger <- edgeR::DGEList(counts, factors^2, norm.factors = 1 / factors, samples = samples)
   expect_equal(edgesOf(edger, covariates = ~batch), expected, tolerance = 1e-4)
   expect_equal(edgesOf(deseq, normalize = "never"), edgesOf(counts, normalize = "never"))
 })
