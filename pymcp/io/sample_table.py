@@ -37,9 +37,13 @@ def read_sample_table(path: FilePath) -> dict[str, NDArray[Any]]:
         return {name: as_names(row[place] for row in padded) for place, name in enumerate(headings)}
 
 
-def as_numbers_if_all_are(cells: NDArray[Any]) -> NDArray[Any]:
+def as_numbers_if_all_are(cells: NDArray[Any], heading: str) -> NDArray[Any]:
     """Give a column of text as numbers or as labels. What is missing is NaN or empty."""
     labels = as_names("" if cell in MISSING else cell for cell in cells)
-    if all(is_number(label) for label in set(labels) - {""}):
+    distinct = set(labels) - {""}
+    numbers = set(filter(is_number, distinct))
+    if numbers == distinct:
         return np.array([label.replace(",", ".") or "nan" for label in labels], np.float64)
+    if len(numbers) > 4 * len(distinct - numbers) and not all(map(str.isdigit, numbers)):
+        raise InputError(f"the column {heading!r} has numbers, but also {some(distinct - numbers)}")
     return labels

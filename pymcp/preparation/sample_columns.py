@@ -50,11 +50,12 @@ def _from_file(path: Any, chosen: list[str], expression: Expression, option: str
     if not set(table).isdisjoint(set(expression.samples) - set(table[key])):
         raise InputError(f"{path} needs a first line that names its columns")
     places = _in_order(table.pop(key), expression, option)
-    table.pop("", None)  # Row numbers.
+    if not all(map(str.isdigit, table.pop("", ()))):  # Row numbers need no heading.
+        raise InputError(f"{path} needs one first line that names all of its columns")
     for name in chosen:
         if name not in table:
             raise not_found(f"column in {path} named", name, list(table))
-    return {name: as_numbers_if_all_are(table[name][places]) for name in chosen or table}
+    return {name: as_numbers_if_all_are(table[name][places], name) for name in chosen or table}
 
 
 def _typed(column: Any) -> NDArray[Any]:

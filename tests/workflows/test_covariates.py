@@ -80,6 +80,7 @@ def test_every_way_of_giving_them(samples, cli, caplog):
 def test_bad_covariates(samples, tmp_path):
     data = confounded(samples)
     samples.to_csv(tmp_path / "bare.csv", header=False)
+    samples.assign(age=["about 30", *samples["age"][1:]]).to_csv(tmp_path / "dirty.csv")
     rng = np.random.default_rng(0)
     for given, message in [
         ("donor", "no file or sample annotation for `covariates` named 'donor'"),
@@ -91,6 +92,7 @@ def test_bad_covariates(samples, tmp_path):
         (samples.rename(index=str.upper), "but the samples are 's0'"),
         ([1, 2, 3], "3 values for 240 samples"),
         (rng.normal(size=(N, 70)), "leave no variation: they take"),
+        (tmp_path / "dirty.csv", "'age' has numbers, but also 'about 30'"),
         (tmp_path / "bare.csv", "first line that names its columns"),
     ]:
         with pytest.raises(pymcp.InputError, match=message):
