@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pymcp.data.bands import bands
 from pymcp.data.conditioning import Doubles
 from pymcp.data.expression import Expression
 from pymcp.preparation.units import evenly
@@ -33,8 +34,13 @@ def find_empty(expression: Expression) -> Marks:
 def _repeats(rows: Any, n_genes: int) -> NDArray[np.int64]:
     """Give, for each sample, the first one that has the same random sum of its values."""
     weights = np.random.default_rng(0).uniform(1, 2, n_genes)
-    # Unlike BLAS, both of these add up every sample in the same order.
-    sums = np.einsum("i,ij->j", weights, rows) if isinstance(rows, np.ndarray) else weights @ rows
+    sums = np.zeros(rows.shape[1])
+    for genes in bands(rows.shape, 1 << 24):
+        # Unlike BLAS, both of these add up every sample in the same order.
+        if isinstance(rows, np.ndarray):
+            sums += np.einsum("i,ij->j", weights[genes], rows[genes])
+        else:
+            sums += weights[genes] @ rows[genes]
     _, firsts, codes = np.unique(sums, return_index=True, return_inverse=True)
     return firsts[codes]
 

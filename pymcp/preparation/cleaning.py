@@ -98,7 +98,7 @@ def clean(expression: Expression, settings: Preparing, groups: Columns) -> Clean
     screen = _Screen(expression, covariates | groups)
     expression = screen.without(expression, find_empty(expression), "with only zeros")
     expression = screen.without(expression, find_copies(expression), "that copy earlier ones")
-    is_forced = settings.normalize == "always" or factors is not None
+    is_forced = settings.normalize == "always"
     unit = settings.input_unit or ("counts" if is_forced else detect_unit(expression))
     if unit not in ("counts", "linear"):  # Before a logarithm is undone, which would hide them.
         is_inflated = screen.unexplained(find_inflated(expression))

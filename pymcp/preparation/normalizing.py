@@ -218,7 +218,9 @@ def normalize(
             f'negative values can\'t be {unit}; set `input_unit="log"` to use them as they are'
         )
     if size_factors is not None and unit not in ("counts", "linear"):
-        raise InputError(f"`size_factors` apply to counts, not to values that are {unit}")
+        raise InputError(
+            f"`size_factors` apply to counts, but the `input_unit` seems to be {unit!r}"
+        )
     if unit == "scaled":
         return _from_scaled(expression)
     if unit == "residuals":

@@ -52,7 +52,7 @@ def _fisher(network: Network, edges: pd.DataFrame) -> tuple[Doubles, Doubles]:
     """
     n_samples = network.parameters.get("n_free_samples", network.parameters["n_samples"])
     values = np.arctanh(edges["correlation"].to_numpy(float).clip(-0.999, 0.999))
-    relative = np.full(len(values), network.parameters.get("excess_kurtosis", 0) / 3 / n_samples)
+    relative = np.full(len(values), network.parameters.get("excess_kurtosis", 0) / 2 / n_samples)
     if "support" in edges:
         cells = edges["support"].to_numpy(float).clip(1, n_samples)
         relative += _FOR_UNEQUAL_CELLS * (1 / cells - 1 / n_samples) * (values > 0)

@@ -40,6 +40,20 @@ for n_genes in (20, 100):  # The smaller has fewer tiles than ranks.
 print("same")
 """
 
+CONDITIONED = """
+import numpy as np, pymcp
+from mpi4py import MPI
+rng = np.random.default_rng(0)
+counts = rng.poisson(rng.lognormal(-1, 1, 80) * rng.lognormal(0, 0.5, (200, 1)))
+counts[0] = 0
+for job in ({}, {"method": "clr"}, {"method": "mi", "estimator": "bspline"}):
+    job |= {"covariates": np.arange(200) % 2, "fdr": 1, "verbose": False}
+    found = pymcp.infer(counts, comm=MPI.COMM_WORLD, **job)
+    for name, matrix in pymcp.infer(counts, **job).matrices.items():
+        assert np.array_equal(found.matrices[name], matrix), (job, name)
+    assert found.support is not None
+"""
+
 ONE_RANK_FAILS = """
 import sys
 from mpi4py import MPI
@@ -137,3 +151,8 @@ def test_independent_copies_may_say_so(cli, monkeypatch):
     monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "4")
     assert "--no-mpi" in cli("infer data.tsv", status=1).err
     assert cli("infer data.tsv --no-mpi").out
+
+
+def test_conditioned_counts():
+    run = mpiexec(2, "-c", CONDITIONED)
+    assert run.returncode == 0, run.stderr

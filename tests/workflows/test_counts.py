@@ -174,6 +174,8 @@ def test_given_size_factors(tmp_path):
         np.testing.assert_allclose(
             pymcp.infer(data, size_factors=given).scores, expected, atol=2e-3
         )
+    with pytest.raises(pymcp.InputError, match="apply to counts"):
+        pymcp.infer(logs, size_factors=factors)
     with pytest.raises(pymcp.InputError, match="positive number"):
         pymcp.infer(counts, size_factors=factors - 1)
 
