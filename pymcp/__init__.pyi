@@ -6,6 +6,7 @@ from .evaluation.evaluate import Evaluation as Evaluation
 from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.simulation import simulate as simulate
 from .evaluation.top_ranks import netbenchmark_scores as netbenchmark_scores
+from .explorer.report import report as report
 from .io.expression import read_expression as read_expression
 from .io.truth import read_truth as read_truth
 from .learning.ensemble_fit import EnsembleFit as EnsembleFit
@@ -13,7 +14,6 @@ from .messages import Cancelled as Cancelled
 from .messages import InputError as InputError
 from .networks.network import Network as Network
 from .networks.reading import read_network as read_network
-from .pl.report import report as report
 from .settings.running import Resources as Resources
 from .version import __version__ as __version__
 from .workflows.benchmarking import Benchmark as Benchmark

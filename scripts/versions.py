@@ -20,7 +20,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 
 # scripts/test.py covers R, the browser, the linters and the GPU, which have their own tools.
-NEVER_INSTALLED = {"import-linter", "mypy", "numba-cuda", "playwright", "ruff", "selenium", "uv"}
+NEVER_INSTALLED = {"import-linter", "mypy", "numba-cuda", "ruff", "selenium", "uv"}
 NEVER_RUN = ["tests/r", "tests/gpu", "pymcp/gpu"]
 EXTRAS_TO_TEST = [name for name in EXTRAS if name != "cuda" and not name.startswith("test")]
 

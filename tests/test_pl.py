@@ -1,6 +1,3 @@
-import os
-import shutil
-
 import numpy as np
 import pytest
 from matplotlib import pyplot
@@ -64,41 +61,3 @@ def test_fits(data, simulation):
     assert tuple(bar.get_height() for bar in pymcp.pl.coefficients(fit).patches) == fit.coefficients
     with pytest.raises(pymcp.InputError, match="only a CMI network"):
         pymcp.pl.threshold_curve(fit.network)
-
-
-def test_the_report_in_a_browser(data, simulation, tmp_path):
-    from playwright.sync_api import sync_playwright
-
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed")
-    names = dict(zip(simulation.regulators, HOSTILE, strict=True))
-    network = pymcp.infer(data.rename(columns=names), method="cmi")
-    pymcp.report(network, tmp_path / "report.html", truth=simulation.truth.replace(names), top=200)
-    edges, trouble = network.edges(200), []
-    with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update"]
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=flags, env=dict(os.environ)
-        )
-        page = browser.new_page()
-        for event in ("dialog", "pageerror", "console"):
-            page.on(event, lambda what: trouble.append(what))
-        page.on(
-            "request",
-            lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request),
-        )
-        page.goto((tmp_path / "report.html").as_uri())
-        assert page.title() == "Gene network report"
-        assert (
-            page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
-        )
-        assert (
-            page.locator("#edges .gene").all_text_contents()
-            == edges[["source", "target"]].to_numpy().ravel().tolist()
-        )
-        page.fill("#search", "<IMG")
-        touching = edges[["source", "target"]].eq(HOSTILE[0]).any(axis=1).sum()
-        assert 0 < touching == page.locator("#edges tbody tr:visible").count() < len(edges)
-        assert page.locator("#hubs tbody tr:visible .gene").all_text_contents() == [HOSTILE[0]]
-        browser.close()
-    assert not trouble

@@ -36,11 +36,13 @@ def edges(network: str, directed: bool | None = None, **options: Any) -> None:
 
 
 def report(network: str, output: str, **options: Any) -> None:
-    check_outputs([output], [network, *options.values()])
+    inputs = [value for name, value in options.items() if name != "title"]
+    check_outputs([output], [network, *inputs])
     labels = take(options, TruthReading.records())
     if "truth" in options:
         options["truth"] = pymcp.read_truth(options["truth"], **labels)
     directed = take(options, Direction.records())
+    options.setdefault("title", Path(network).name)
     pymcp.report(pymcp.read_network(network, **directed), output, **options)
     log.info(f"Wrote {output}")
 

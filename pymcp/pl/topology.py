@@ -18,15 +18,9 @@ from pymcp.settings.public import public
 _SIGNS = {1: ("positive", RED), -1: ("negative", BLUE), 0: ("unsigned", GREY)}
 
 
-def chosen_edges(network: Network, choice: dict[str, Any]) -> pd.DataFrame:
+def _chosen_edges(network: Network, choice: dict[str, Any]) -> pd.DataFrame:
     """Give the selected edges; with no selection at all, two for each gene."""
     return network.edges(**or_default(network, EdgeChoice.of(choice)).in_effect())
-
-
-def degrees(edges: pd.DataFrame) -> "pd.Series[int]":
-    """Count each gene's edges, most first."""
-    ends = pd.concat([edges["source"], edges["target"]])
-    return ends.value_counts().sort_index().sort_values(ascending=False, kind="stable")
 
 
 @public(EdgeChoice)
@@ -50,17 +44,22 @@ def degree_distribution(network: Any, *, ax: Axes | None = None, **selection: An
     >>> import pymcp
     >>> ax = pymcp.pl.degree_distribution(pymcp.infer(pymcp.simulate().expression), top=200)
     """
-    edges = chosen_edges(load_network(network), selection)
+    edges = _chosen_edges(load_network(network), selection)
     if edges.empty:
         raise InputError("there are no edges to plot")
+    return draw_degrees(pd.concat([edges["source"], edges["target"]]).value_counts(), ax=ax)
+
+
+def draw_degrees(degrees: Any, *, ax: Axes | None) -> Axes:
+    """Plot the numbers of edges of all genes that have any."""
     ax = new_axes(
         ax,
-        xlabel=f"Edges of a gene, among {len(edges):,}",
+        xlabel=f"Edges of a gene, among {degrees.sum() // 2:,}",
         ylabel="Genes",
         xscale="log",
         yscale="log",
     )
-    ax.plot(*np.unique(degrees(edges), return_counts=True), "o", color=BLUE, alpha=0.8)
+    ax.plot(*np.unique(degrees, return_counts=True), "o", color=BLUE, alpha=0.8)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axis.set_major_formatter("{x:,g}")

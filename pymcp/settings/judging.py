@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from pymcp.settings.record import Settings, setting
-from pymcp.settings.rules import LONGEST_PATH, NOT_NEGATIVE, PERCENTAGE, WORDS, one_or_more, whole
+from pymcp.settings.rules import (
+    LONGEST_PATH,
+    NOT_NEGATIVE,
+    PERCENTAGE,
+    WORDS,
+    Rule,
+    one_or_more,
+    whole,
+)
 from pymcp.settings.running import Seeded
 
 PairChoice = Literal["auto", "all", "listed", "regulators"]
@@ -76,7 +84,19 @@ class Explaining(Settings):
 
 class Reporting(Settings):
     truth: Any = setting(None, "Known edges, for the accuracy figures and curves.")
-    top: int = setting(1000, "The edges to list.", whole(1))
+    top: int = setting(
+        1000, "The length of the list of top edges. Every gene has its partners anyway.", whole(1)
+    )
+    regulons: Any = setting(None, "A table of source, target and weight, or its file.")
+    modules: Any = setting(None, "A table of gene, module and membership, or its file.")
+    ranked_regulators: Any = setting(
+        None, "A table of group, regulator, score, p and fdr, or its file."
+    )
+    title: str | None = setting(
+        None,
+        "A line under the heading, such as what the data is. By default the network file's name.",
+        Rule(lambda value: isinstance(value, str), "text"),
+    )
 
 
 class Neighborhood(Settings):

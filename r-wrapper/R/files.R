@@ -60,9 +60,22 @@ writeNetwork <- function(network, path, format = NULL, ...) {
 }
 
 #' @rdname readExpression
+#' @param regulons,modules,ranked.regulators Data frames, or their files, to be explored with the
+#'   network: of source, target and weight; of gene, module and membership; and of group,
+#'   regulator, score, p and fdr.
+#' @param title A line under the report's heading, such as what the data is.
 #' @export
-writeReport <- function(network, path, truth = NULL, top = 1000) {
-  arguments <- list(network = network, path = path.expand(path), truth = .asTruth(truth), top = top)
+writeReport <- function(network, path, truth = NULL, top = 1000, regulons = NULL, modules = NULL,
+                        ranked.regulators = NULL, title = NULL) {
+  asResult <- function(x) {
+    if (is.list(x) && is.data.frame(x[["table"]])) x <- x[["table"]]
+    if (is.data.frame(x)) .asTable(x) else .path(x)
+  }
+  arguments <- list(
+    network = network, path = path.expand(path), truth = .asTruth(truth), top = top,
+    regulons = asResult(regulons), modules = asResult(modules),
+    ranked.regulators = asResult(ranked.regulators), title = title
+  )
   .fromWeights("report", arguments)
   invisible(path)
 }

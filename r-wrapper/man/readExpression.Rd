@@ -28,7 +28,16 @@ readTruth(truth, minus.one = NULL)
 
 writeNetwork(network, path, format = NULL, ...)
 
-writeReport(network, path, truth = NULL, top = 1000)
+writeReport(
+  network,
+  path,
+  truth = NULL,
+  top = 1000,
+  regulons = NULL,
+  modules = NULL,
+  ranked.regulators = NULL,
+  title = NULL
+)
 }
 \arguments{
 \item{path}{A file.}
@@ -67,6 +76,12 @@ decides.}
 \item{...}{The choice of edges, as in \code{\link[=networkEdges]{networkEdges()}}.}
 
 \item{top}{The edges to list.}
+
+\item{regulons, modules, ranked.regulators}{Data frames, or their files, to be explored with the
+network: of source, target and weight; of gene, module and membership; and of group,
+regulator, score, p and fdr.}
+
+\item{title}{A line under the report's heading, such as what the data is.}
 }
 \value{
 \code{readExpression}: a matrix of genes by samples, sparse if the file is. \code{readNetwork}: a
