@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _OF_THE_WEIGHTS = frozenset(
     """
     estimator unit bins spline_order n_samples normalized min_detected layer use_raw missing group
-    renamed_genes n_free_samples excess_kurtosis input_unit covariates samples_left_out
+    renamed_genes n_free_samples excess_kurtosis input_unit covariates samples_left_out data
     """.split()
 )
 

@@ -81,7 +81,7 @@ def test_inspecting_a_network(cli, data, simulation):
     cli("edges a.h5 -o b.txt --format dream --top 3")
     assert len(Path("b.txt").read_text().splitlines()) == 6
     cli("report a.h5 -o a.html --truth truth.tsv")
-    assert "auprc" in Path("a.html").read_text()
+    assert "AUPRC" in Path("a.html").read_text("utf-8")
 
 
 def test_groups_cannot_name_files_elsewhere(cli, data):

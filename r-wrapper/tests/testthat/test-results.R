@@ -44,7 +44,7 @@ test_that("files are read and written", {
   expect_identical(readTruth(path)[1:3], simulated$truth[1:3])
   expect_equal(readTruth(path)$weight, simulated$truth$sign)
   page <- writeReport(quietly(expression), tempfile(fileext = ".html"), simulated$truth)
-  expect_match(readLines(page), "auprc", all = FALSE)
+  expect_match(readLines(page), "AUPRC", all = FALSE)
 })
 
 test_that("a fit reports what evaluation finds", {
@@ -128,5 +128,18 @@ test_that("matrices of many pieces cross in both directions unchanged", {
     expect_equal(edges$direct, expected[pairs], tolerance = 1e-6)
     writeNetwork(network, path)
     expect_identical(scoresOf(readNetwork(path)), scoresOf(network))
+  }
+})
+
+test_that("the report takes regulons and ranked regulators as data frames", {
+  ranked <- data.frame(group = "ill", regulator = "G1", score = -2.5, p = 1e-9, fdr = NA)
+  page <- writeReport(
+    quietly(expression), tempfile(fileext = ".html"),
+    regulons = data.frame(source = "G1", target = c("G3", "G2"), weight = c(1, -0.5)),
+    ranked.regulators = ranked, title = "Liver"
+  )
+  text <- paste(readLines(page), collapse = "")
+  for (part in c("report: Liver", '"levels": ["G3", "G2"]', '"levels": ["ill"]')) {
+    expect_true(grepl(part, text, fixed = TRUE), label = part)
   }
 })
