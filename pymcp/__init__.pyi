@@ -14,6 +14,7 @@ from .messages import Cancelled as Cancelled
 from .messages import InputError as InputError
 from .networks.network import Network as Network
 from .networks.reading import read_network as read_network
+from .regulation.modules import Modules as Modules
 from .settings.running import Resources as Resources
 from .version import __version__ as __version__
 from .workflows.benchmarking import Benchmark as Benchmark
@@ -28,6 +29,11 @@ from .workflows.infer import dry_run as dry_run
 from .workflows.infer import infer as infer
 from .workflows.infer import infer_by_group as infer_by_group
 from .workflows.infer import mutual_info as mutual_info
+from .workflows.modules import module_traits as module_traits
+from .workflows.modules import modules as modules
+from .workflows.regulators import activity as activity
+from .workflows.regulators import rank_regulators as rank_regulators
+from .workflows.regulators import similar_regulons as similar_regulons
 from .workflows.stages import clr as clr
 from .workflows.stages import dpi as dpi
 from .workflows.stages import mcp as mcp

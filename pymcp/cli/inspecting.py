@@ -9,8 +9,15 @@ from typing import Any
 
 import pymcp
 from pymcp.cli.options import Papers
-from pymcp.cli.outputs import Outputs, check_outputs, check_tables, save_table, take
-from pymcp.io.files import writing
+from pymcp.cli.outputs import (
+    Outputs,
+    check_outputs,
+    check_plot,
+    check_tables,
+    save_plot,
+    save_table,
+    take,
+)
 from pymcp.io.write import check_expression_path, write_expression
 from pymcp.messages import InputError, at_least, log
 from pymcp.methods import METHODS
@@ -98,12 +105,7 @@ def benchmark(
 ) -> None:
     check_tables(output)
     check_outputs([output, plot], [data, truth, *options.values()])
-    if plot is not None:
-        from pymcp.pl.axes import check_plot_extra, offscreen_axes
-
-        check_plot_extra()
-        if Path(plot).suffix.lower() not in (".png", ".pdf", ".svg"):
-            raise InputError("`plot` must end in .png, .pdf or .svg")
+    check_plot(plot)
     if "methods" in options:
         options["methods"] = {name: _method(name) for name in options["methods"]}
     result = pymcp.benchmark(
@@ -113,8 +115,7 @@ def benchmark(
     if output is not None:
         save_table(result.table, output)
     if plot is not None:
-        with writing(plot) as draft:
-            pymcp.pl.benchmark(result, ax=offscreen_axes()).figure.figure.savefig(draft, dpi=150)
+        save_plot(lambda ax: pymcp.pl.benchmark(result, ax=ax), plot)
 
 
 def markdown(table: Any) -> str:

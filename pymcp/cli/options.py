@@ -1,7 +1,9 @@
 """The options that only the command line has."""
 
+from typing import Any
+
 from pymcp.settings.record import Settings, setting
-from pymcp.settings.rules import whole
+from pymcp.settings.rules import WORDS, whole
 
 
 class Files(Settings):
@@ -11,6 +13,22 @@ class Files(Settings):
     curves: str | None = setting(None, "Write the precision-recall and ROC curves to this table.")
     truth_output: str | None = setting(None, "Write the true edges to this table.")
     plot: str | None = setting(None, "Save a plot to this .png, .pdf or .svg.")
+
+
+class RegulationFiles(Settings):
+    similar: str | None = setting(None, "List regulons that are nearly the same in this table.")
+    eigengenes: str | None = setting(None, "Write samples × modules to this table.")
+    hubs: str | None = setting(None, "Write each module's five most central genes to this table.")
+    traits: Any = setting(
+        None,
+        "Traits to correlate the modules with: columns of obs, or a file with a line for each "
+        "sample, which may be followed by the columns to use.",
+        WORDS,
+    )
+    associations: str | None = setting(None, "Write those correlations to this table.")
+    groupby: str | None = setting(
+        None, "The plot's groups: a column of obs, or a file of two columns (sample and group)."
+    )
 
 
 class Launching(Settings):

@@ -4,7 +4,7 @@ import os
 import sys
 import zlib
 from bisect import bisect_right
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
@@ -55,6 +55,24 @@ def check_tables(*paths: str | None) -> None:
         name = Path(path).name.lower()
         if name.endswith(".xlsx.gz") or Path(name.removesuffix(".gz")).suffix in _NOT_TABLES:
             raise InputError(f"{path} would hold a table; end its name in .tsv, .csv or .xlsx")
+
+
+def check_plot(path: str | None) -> None:
+    if path is None:
+        return
+    from pymcp.pl.axes import check_plot_extra
+
+    check_plot_extra()
+    if Path(path).suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise InputError("`plot` must end in .png, .pdf or .svg")
+
+
+def save_plot(draw: Callable[..., Any], path: str) -> None:
+    from pymcp.pl.axes import offscreen_axes
+
+    with writing(path) as draft:
+        draw(offscreen_axes()).figure.savefig(draft, dpi=150)
+    log.info(f"Wrote {path}")
 
 
 def save_table(table: Any, path: str | None) -> None:

@@ -1,6 +1,7 @@
 """Finding listed regulators, or other chosen genes, among the genes."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,17 @@ from pymcp.data.expression import Expression
 from pymcp.data.matching import match_names
 from pymcp.data.names import Names
 from pymcp.messages import InputError, counted, log, some
+
+
+class GeneMask(NamedTuple):
+    """Genes that were chosen by position, and so are exactly these rows."""
+
+    genes: Names
+    among: Names | None = None  # No other gene may be used, even as a regulator.
+
+
+class NoGeneMatched(InputError):
+    """None of the genes on a list is in the data."""
 
 
 def check_axis(names: Iterable[str], expression: Expression, what: str) -> None:
@@ -28,13 +40,13 @@ def find_genes(listed: Names, expression: Expression, noun: str) -> NDArray[np.i
     ``noun`` is what the messages call one of them.
     """
     if not len(listed):
-        raise InputError(f"the list of {noun}s is empty")
+        raise NoGeneMatched(f"the list of {noun}s is empty")
     check_axis(listed, expression, f"{noun}s")
     matches = match_names(listed, expression.genes, expression.gene_annotations)
     ambiguous, absent = matches.ambiguous, matches.absent
     unclear = f"{counted(len(ambiguous), noun)} could be several genes: {some(ambiguous)}"
     if not matches.places:
-        raise InputError(
+        raise NoGeneMatched(
             f"no {noun} matched: {unclear}"
             if ambiguous
             else f"no {noun} matched: the list has {some(absent)}, but the genes are named "

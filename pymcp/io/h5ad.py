@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,16 @@ def _labels(frame: Any, kinds: str, also: str | None = None) -> Annotations:
     }
 
 
-def _assemble(matrix: Any, var: Any, obs: Any, gene_names: str | None) -> Expression:
+class Stored(NamedTuple):
+    """A matrix of cells × genes, which may still be in its file, and its annotations."""
+
+    matrix: Any
+    var: Any
+    obs: Any
+
+
+def assemble(stored: Stored, gene_names: str | None) -> Expression:
+    matrix, var, obs = stored
     if matrix is None:
         raise InputError("the AnnData has no X; name a `layer`")
     is_in_a_file = any(hasattr(matrix, name) for name in ("group", "attrs"))
@@ -72,9 +81,7 @@ def is_anndata(data: Any) -> bool:
     return hasattr(data, "obs") and (hasattr(data, "mod") or hasattr(data, "layers"))
 
 
-def from_anndata(
-    adata: Any, layer: str | None, use_raw: bool, gene_names: str | None = None
-) -> Expression:
+def locate_in_object(adata: Any, layer: str | None, use_raw: bool) -> Stored:
     obs = adata.obs
     if hasattr(adata, "mod"):
         modality, layer = _choose_modality(list(adata.mod), layer)
@@ -83,7 +90,7 @@ def from_anndata(
     _check_choice(layer, use_raw, adata.layers, adata.raw is not None)
     holder = adata.raw if use_raw else adata
     matrix = holder.X if layer is None else adata.layers[layer]
-    return _assemble(matrix, holder.var, obs, gene_names)
+    return Stored(matrix, holder.var, obs)
 
 
 def is_zarr(path: Path) -> bool:
@@ -103,10 +110,8 @@ def holds_anndata(store: Any) -> bool:
     return "obs" in store and "var" in store
 
 
-def read_anndata(
-    path: Path, store: Any, layer: str | None, use_raw: bool, gene_names: str | None
-) -> Expression:
-    """Read only the chosen matrix and the annotations, from an open HDF5 file or zarr store."""
+def locate_in_store(path: Path, store: Any, layer: str | None, use_raw: bool) -> Stored:
+    """Read only the annotations, and find the matrix, in an open HDF5 file or zarr store."""
     import anndata
     from anndata.io import read_elem
 
@@ -120,9 +125,21 @@ def read_anndata(
     else:  # Only the whole-file readers know the oldest layouts.
         read = anndata.read_zarr if path.is_dir() else anndata.read_h5ad
         with ignoring_warnings():
-            return from_anndata(read(path), layer, use_raw, gene_names)
+            return locate_in_object(read(path), layer, use_raw)
     _check_choice(layer, use_raw, store.get("layers", ()), "raw/X" in store)
     holder = store["raw"] if use_raw else store
     stored = holder.get("X" if layer is None else f"layers/{layer}")
     is_empty = stored is None or stored.attrs.get("encoding-type") == "null"
-    return _assemble(None if is_empty else stored, read_elem(holder["var"]), obs, gene_names)
+    return Stored(None if is_empty else stored, read_elem(holder["var"]), obs)
+
+
+def from_anndata(
+    adata: Any, layer: str | None, use_raw: bool, gene_names: str | None = None
+) -> Expression:
+    return assemble(locate_in_object(adata, layer, use_raw), gene_names)
+
+
+def read_anndata(
+    path: Path, store: Any, layer: str | None, use_raw: bool, gene_names: str | None
+) -> Expression:
+    return assemble(locate_in_store(path, store, layer, use_raw), gene_names)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Handoff(NamedTuple):
-    columns: tuple[str, str, str]
+    columns: tuple[str, ...]
     separator: str | None  # None: whatever the file's suffix implies.
     has_header: bool
 
@@ -23,6 +23,7 @@ HANDOFFS = {
     "pyscenic": Handoff(("TF", "target", "importance"), None, has_header=True),
     "decoupler": Handoff(("source", "target", "weight"), None, has_header=True),
     "viper": Handoff(("regulator", "target", "weight"), "\t", has_header=False),
+    "pyviper": Handoff(("regulator", "target", "mor", "likelihood"), None, has_header=True),
     "dream": Handoff(("regulator", "target", "weight"), "\t", has_header=False),
     "beeline": Handoff(("Gene1", "Gene2", "EdgeWeight"), "\t", has_header=True),
 }
@@ -50,14 +51,25 @@ def _with_original_names(
     return edges[is_kept]
 
 
-def _in_form(edges: pd.DataFrame, tool: str) -> pd.DataFrame:
-    if tool in ("decoupler", "regulon") and "sign" not in edges:
+def viper_table(edges: pd.DataFrame, largest: dict[str, float]) -> pd.DataFrame:
+    """Give VIPER's mode of regulation and likelihood. ``largest`` collects each regulator's best.
+
+    The mode is how sure the sign is, not how strong the correlation: VIPER scores the share
+    1 - |mode| of a target without regard to its direction.
+    """
+    for regulator, weight in edges.groupby("source")["weight"].max().items():
+        largest.setdefault(regulator, weight)
+    certainty = 1 - edges["fdr"] if "fdr" in edges else 1.0
+    likelihood = edges["weight"] / edges["source"].map(largest).astype(float)
+    table = edges[["source", "target"]].rename(columns={"source": "regulator"})
+    return table.assign(mor=edges["sign"] * certainty, likelihood=likelihood)
+
+
+def _in_form(edges: pd.DataFrame, tool: str, largest: dict[str, float]) -> pd.DataFrame:
+    if tool in ("decoupler", "pyviper") and "sign" not in edges:
         raise InputError(f"the {tool} form needs signs, which only inferred networks have")
-    if tool == "regulon":  # What VIPER's own objects hold, for the R package.
-        largest = edges.groupby("source")["weight"].transform("max")
-        return edges[["source", "target"]].assign(
-            tfmode=edges["correlation"], likelihood=edges["weight"] / largest
-        )
+    if tool == "pyviper":
+        return viper_table(edges, largest)
     if tool == "decoupler":
         edges["weight"] = edges["weight"].mask(edges["sign"] < 0, -edges["weight"])
     return edges[["source", "target", "weight"]].set_axis(list(HANDOFFS[tool].columns), axis=1)
@@ -78,11 +90,12 @@ def tables_for(
     """
     import pandas as pd
 
-    if tool not in (*HANDOFFS, "regulon"):
+    if tool not in HANDOFFS:
         raise not_found("hand-off", tool, HANDOFFS)
     shift = -lowest if lowest < 0 else 0
     highest = 1.0
     seen: set[tuple[str, str]] = set()
+    largest: dict[str, float] = {}
     for edges in pieces:
         if tool == "dream":  # It takes scores from 0 to 1. Double precision keeps close ones apart.
             highest = max([highest, *edges["weight"].iloc[:1]])
@@ -96,4 +109,4 @@ def tables_for(
             edges = pd.concat([edges, reverse]).sort_index(kind="stable")
         if tool == "pyscenic" and len(renamed):
             edges = _with_original_names(edges, renamed, seen)
-        yield _in_form(edges.reset_index(drop=True), tool)
+        yield _in_form(edges.reset_index(drop=True), tool, largest)

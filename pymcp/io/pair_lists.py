@@ -80,7 +80,10 @@ def _detail_columns(header: list[str], chosen: list[int], labelled: bool) -> dic
         places = {"weight": _first_match(_SCORE, header), "sign": _first_match(_SIGN, header)}
         return {name: at for name, at in places.items() if at is not None and at not in chosen}
     lowered = [name.lower() for name in header]
-    return {name: lowered.index(name) for name in COLUMNS if name in lowered}
+    details = {name: lowered.index(name) for name in COLUMNS if name in lowered}
+    if "mor" in lowered and lowered.index("mor") not in chosen:  # VIPER's mode of regulation.
+        details.setdefault("sign", lowered.index("mor"))
+    return details
 
 
 def _edge_frame(columns: Mapping[int, Any], chosen: list[int], details: dict[str, int]) -> Any:

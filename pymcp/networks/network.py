@@ -13,15 +13,17 @@ from numpy.typing import NDArray
 from pymcp.data.bands import Matrix, Pairs, take_pairs
 from pymcp.data.expression import is_sparse
 from pymcp.data.layers import COLUMNS, LAYERS, dense_type
-from pymcp.data.names import Names, positions
+from pymcp.data.names import Names, as_names, make_unique, positions
 from pymcp.io.graphs import to_graph
 from pymcp.machine import check_room
 from pymcp.messages import InputError, counted, not_found
+from pymcp.networks.regulons import cut_regulons
 from pymcp.networks.selection import chosen_pairs, ranked_pairs
 from pymcp.networks.sparse import sparse_matrices, stored_pairs
 from pymcp.networks.writing import handed_off, write_network
 from pymcp.settings.edges import EdgeChoice, Selection, Writing
 from pymcp.settings.public import public
+from pymcp.settings.regulation import Cutting
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -288,6 +290,59 @@ class Network:
         held = sparse_matrices(self.shape, pairs, self.values_at(pairs), mirror=not self.directed)
         return replace(self, **held, parameters=self.parameters | Selection.of(choice).in_effect())
 
+    @public(Cutting)
+    def regulons(self, **options: Any) -> pd.DataFrame:
+        """Give each regulator's signed targets, as many as the evidence supports.
+
+        A target must pass the false discovery rate. It must then be among the regulator's ten
+        best, or score near the best of both genes. The log names regulons that are nearly the
+        same, and `pymcp.similar_regulons` lists them all.
+
+        Parameters
+        ----------
+        {options}
+
+        Returns
+        -------
+        A table of ``source``, ``target`` and ``weight``, which is the score with the sign of the
+        correlation. `pymcp.activity` and decoupler take it.
+
+        Examples
+        --------
+        >>> import pymcp
+        >>> data = pymcp.simulate(100, 200)
+        >>> list(pymcp.infer(data.expression, regulators=data.regulators).regulons().columns)
+        ['source', 'target', 'weight']
+        """
+        return cut_regulons(self, Cutting.of(options))
+
+    def renamed(self, names: Any) -> Network:
+        """Give the genes other names, such as symbols for identifiers.
+
+        Parameters
+        ----------
+        names
+            A dict or Series from the present names. A gene without a new name keeps its own, and
+            repeated names are made unique.
+
+        Returns
+        -------
+        A network that shares this one's matrices.
+
+        Examples
+        --------
+        >>> import pymcp
+        >>> pymcp.mcp([[0, 3, 1], [3, 0, 2], [1, 2, 0]]).renamed({"0": "SPI1"}).sources.tolist()
+        ['SPI1', '1', '2']
+        """
+        import pandas as pd
+
+        given = {str(old): new for old, new in names.items() if not pd.isna(new) and new != ""}
+        genes = as_names(dict.fromkeys([*self.targets, *self.sources]))
+        new = make_unique(as_names(given.get(gene, gene) for gene in genes))
+        sources, targets = new[positions(self.sources, genes)], new[positions(self.targets, genes)]
+        return replace(self, sources=sources, targets=targets)
+
     def to_dense(self) -> Network:
         """Give the network in NumPy arrays. A pair that a sparse one lacks scores 0."""
         if not self.is_sparse:
@@ -313,12 +368,12 @@ class Network:
 
         Parameters
         ----------
-        format : {'pyscenic', 'decoupler', 'viper', 'dream', 'beeline'}
+        format : {'pyscenic', 'decoupler', 'viper', 'pyviper', 'dream', 'beeline'}
         {options}
 
         Returns
         -------
-        That tool's three columns. An undirected edge stands both ways.
+        That tool's columns. An undirected edge stands both ways.
 
         Examples
         --------

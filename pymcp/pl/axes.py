@@ -29,6 +29,7 @@ __all__ = [
 
 BLUE, RED, GREY = "#0072b2", "#d55e00", "#888888"  # Distinct to colour-blind readers too.
 _SIZE = 5.6, 4.2
+_OFFSCREEN = "pymcp"
 
 
 def check_plot_extra(*others: str) -> None:
@@ -44,15 +45,18 @@ def check_plot_extra(*others: str) -> None:
 def offscreen_axes() -> Axes:
     """Make axes that need no display, and that pyplot doesn't keep."""
     check_plot_extra()
-    return Figure(figsize=_SIZE, layout="constrained").add_subplot()
+    return Figure(figsize=_SIZE, layout="constrained", label=_OFFSCREEN).add_subplot()
 
 
-def new_axes(ax: Axes | None, **labels: Any) -> Axes:
+def new_axes(ax: Axes | None, size: tuple[float, float] = _SIZE, **labels: Any) -> Axes:
+    """``size`` is in inches. A figure of the user's own keeps its size."""
     if ax is None:
         check_plot_extra()
         from matplotlib import pyplot
 
-        ax = pyplot.subplots(figsize=_SIZE, layout="constrained")[1]
+        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
+    elif isinstance(ax.figure, Figure) and ax.figure.get_label() == _OFFSCREEN:
+        ax.figure.set_size_inches(size)
     ax.spines[["top", "right"]].set_visible(False)
     ax.set(**labels)
     return ax

@@ -15,7 +15,7 @@ from pymcp.messages import InputError, counted, log, not_found, some
 _FEWEST_IN_GROUP = 10
 
 
-def sample_labels(groupby: Any, expression: Expression) -> Names:
+def sample_labels(groupby: Any, expression: Expression, option: str = "groupby") -> Names:
     """Give each sample's group, or an empty label for none."""
     if isinstance(groupby, str) and groupby in expression.sample_annotations:
         return expression.sample_annotations[groupby]
@@ -27,12 +27,12 @@ def sample_labels(groupby: Any, expression: Expression) -> Names:
         named = groups_by_sample((str(sample), label) for sample, label in groupby.items())
         if named.keys().isdisjoint(expression.samples):
             raise InputError(
-                f"`groupby` names {some(named)}, but the samples are {some(expression.samples)}"
+                f"`{option}` names {some(named)}, but the samples are {some(expression.samples)}"
             )
         groupby = [named.get(sample) for sample in expression.samples]
     if len(groupby) != expression.n_samples:
         raise InputError(
-            f"`groupby` has {len(groupby):,} labels for {expression.n_samples:,} samples"
+            f"`{option}` has {len(groupby):,} labels for {expression.n_samples:,} samples"
         )
     import pandas as pd
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from pymcp.data.expression import Expression, as_gene_rows, is_sparse
 from pymcp.data.names import as_names
+from pymcp.data.regulators import GeneMask
 from pymcp.data.truth import Truth
 from pymcp.io.frames import LoadedTable, NamedMatrix
 from pymcp.networks.network import Network
@@ -43,6 +44,8 @@ def decode(text: str, buffers: list[NDArray[Any]], call_r: Any) -> Any:
                 return NamedMatrix(expression) if value["plain"] else expression
             case "network":
                 return network_from_r(value)
+            case "mask":
+                return GeneMask(as_names(value["genes"]))
             case "failure":
                 raise RuntimeError(value["text"])
             case "function":

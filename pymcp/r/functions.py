@@ -7,6 +7,7 @@ from typing import Any
 
 import pymcp
 from pymcp.networks.reading import load_network
+from pymcp.r import regulation
 
 _SIMPLIFIED: dict[str, Callable[[Any], Any]] = {
     "dry_run": lambda cost: cost._asdict(),
@@ -38,6 +39,8 @@ def _then(function: Callable[..., Any], finish: Callable[[Any], Any]) -> Callabl
 def find(name: str) -> Callable[..., Any]:
     if name in ("edges", "edges_for", "write"):
         return lambda network, **options: getattr(load_network(network), name)(**options)
+    if name in regulation.FUNCTIONS:
+        return regulation.FUNCTIONS[name]
     if name == "is_directed":
         return lambda network: load_network(network).directed
     if name == "infer_edges":

@@ -59,6 +59,7 @@ Format = Literal[
     "pyscenic",
     "decoupler",
     "viper",
+    "pyviper",
     "dream",
     "beeline",
 ]

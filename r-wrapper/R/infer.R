@@ -17,12 +17,15 @@
 #' Naming an argument that the method doesn't use is an error.
 #'
 #' @param x Expression with genes in rows: a matrix, data frame, sparse matrix,
-#'   `SummarizedExperiment`, `SingleCellExperiment` or `ExpressionSet`, or the path of a file.
+#'   `SummarizedExperiment`, `SingleCellExperiment`, `ExpressionSet`, `DGEList` or Seurat object, or
+#'   the path of a file.
 #' @param assay.type The assay to use; by default `"logcounts"` if there is one, else the first.
+#'   For Seurat an assay, a layer or both, as in `"RNA/counts"`; by default the active assay's data.
 #' @param method `"consensus"`, `"mcp"`, `"ensemble"`, `"cmi"`, `"mi"`, `"clr"`,
 #'   `"aracne"` or `"mrnet"`.
 #' @param regulators Gene names, or a file of them. The network is then regulators by genes.
-#' @param subset.row The genes to keep, once counts have been normalised over all genes.
+#' @param subset.row The genes to keep, once counts have been normalised over all genes. Any
+#'   `regulators` are kept too.
 #' @param covariates Batches and continuous variables to condition on, for one pooled network: a
 #'   formula such as `~ batch + age`, names of columns of the samples' annotation, a data frame
 #'   with a row for each sample, or its file.
@@ -86,16 +89,7 @@ inferEdges <- function(x, ...) {
 #'   column of the samples' annotation.
 #' @export
 inferByGroup <- function(x, groupby, ...) {
-  if (!.isPath(x) && .isPath(groupby)) {
-    labels <- .sampleAnnotation(x)[[groupby]]
-    if (is.null(labels)) .fail("`groupby`: the samples have no annotation '", groupby, "'")
-    groupby <- unname(labels)
-  }
-  if (!is.null(names(groupby))) {
-    groupby <- as.list(stats::setNames(.asText(groupby), names(groupby)))
-  } else if (!.isPath(groupby)) {
-    groupby <- I(.asText(groupby))
-  }
+  groupby <- .asLabels(groupby, .sampleAnnotation(x), .isPath(x), "groupby")
   .python("infer_by_group", c(.withInference(list(x = x, ...)), list(groupby = groupby)))
 }
 

@@ -23,15 +23,17 @@
 }
 
 # Gives the genes' other identifiers, which regulators may match.
-.geneAnnotations <- function(x, gene.names) {
-  columns <- if (methods::is(x, "SummarizedExperiment")) {
+.geneAnnotations <- function(x, arguments, genes) {
+  columns <- if (.isSeurat(x)) {
+    .seuratGenes(x, arguments[["assay.type"]], genes)
+  } else if (methods::is(x, "SummarizedExperiment")) {
     SummarizedExperiment::rowData(x)
   } else if (methods::is(x, "ExpressionSet")) {
     Biobase::fData(x)
   }
   isText <- function(column) is.character(column) || is.factor(column)
   columns <- as.list(columns)
-  isWanted <- vapply(columns, isText, logical(1)) | names(columns) %in% gene.names
+  isWanted <- vapply(columns, isText, logical(1)) | names(columns) %in% arguments[["gene.names"]]
   lapply(columns[isWanted], function(column) I(.asText(column)))
 }
 
@@ -52,7 +54,11 @@
 }
 
 .assay <- function(x, assay.type) {
-  if (methods::is(x, "ExpressionSet")) {
+  if (.isSeurat(x)) {
+    return(.seuratValues(x, assay.type))
+  } else if (inherits(x, "DGEList")) {
+    return(x$counts)
+  } else if (methods::is(x, "ExpressionSet")) {
     names <- Biobase::assayDataElementNames(x)
     usual <- "exprs"
     get <- Biobase::assayDataElement
@@ -63,7 +69,7 @@
   } else if (is.null(assay.type)) {
     return(x)
   } else {
-    .fail("`assay.type` applies only to a SummarizedExperiment or an ExpressionSet")
+    .fail("`assay.type` applies only to a SummarizedExperiment, ExpressionSet or Seurat object")
   }
   if (is.character(assay.type) && !assay.type %in% names) {
     .fail("`assay.type` must be one of ", toString(sQuote(names, FALSE)))
@@ -120,6 +126,11 @@
   .pickedGenes(chosen, genes, argument, positions)
 }
 
+# Names are matched as regulators are, but a mask or positions mean exactly those rows.
+.geneChoice <- function(chosen, genes, argument) {
+  .geneNames(chosen, genes, argument, TRUE)
+}
+
 .pickedGenes <- function(chosen, genes, argument, positions) {
   isMask <- is.logical(chosen) && length(chosen) == length(genes)
   if (is.null(genes) || !(isMask || positions && is.numeric(chosen)) || anyNA(genes[chosen])) {
@@ -129,8 +140,8 @@
 }
 
 .asExpression <- function(x, arguments) {
-  annotations <- .geneAnnotations(x, arguments[["gene.names"]])
   values <- .numericMatrix(.assay(x, arguments[["assay.type"]]), "the expression")
+  annotations <- .geneAnnotations(x, arguments, rownames(values))
   genes.in <- arguments[["genes.in"]]
   if (!is.null(genes.in) && !isTRUE(genes.in %in% c("rows", "columns"))) {
     .fail("`genes.in` must be \"rows\" or \"columns\"")
@@ -186,7 +197,8 @@
   arguments <- .withData(arguments)
   delayedAssign("genes", .namesOfGenes(arguments)) # Only masks and positions need them.
   arguments$regulators <- .geneNames(arguments[["regulators"]], genes, "regulators", FALSE)
-  chosen <- .geneNames(arguments[["subset.row"]], genes, "subset.row", TRUE)
+  arguments$exclude <- .geneChoice(arguments[["exclude"]], genes, "exclude")
+  chosen <- .geneChoice(arguments[["subset.row"]], genes, "subset.row")
   arguments$subset.row <- NULL
   arguments[["genes"]] <- chosen
   arguments

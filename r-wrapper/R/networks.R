@@ -58,31 +58,35 @@ networkParameters <- function(network) {
 #' Pass a network to other packages
 #'
 #' `addNetwork` stores edges in a `SingleCellExperiment`'s `rowPair`, the score first and an
-#' undirected pair once. `asIgraph` makes a graph, and `asRegulon` a regulon for VIPER.
+#' undirected pair once; or as a data frame in a Seurat object's `misc`. `asIgraph` makes
+#' a graph, and `asRegulon` a regulon for VIPER.
 #'
 #' @param network A matrix of scores, or the path of a network file. For `addNetwork`, also a data
-#'   frame from [inferEdges()].
-#' @param x A `SingleCellExperiment`.
-#' @param name The name of the `rowPair`.
+#'   frame from [inferEdges()], and for `asRegulon` one from [regulons()].
+#' @param x A `SingleCellExperiment` or Seurat object.
+#' @param name The name under which it is stored.
 #' @param ... The choice of edges, as in [networkEdges()].
 #' @return `addNetwork`: `x`. `asIgraph`: a graph. `asRegulon`: for each regulator, its targets'
-#'   `tfmode` (the correlation) and `likelihood` (the score over that regulator's largest).
+#'   `tfmode` (the sign, times one less the false discovery rate) and `likelihood` (the score over
+#'   that regulator's largest).
 #' @examplesIf nzchar(Sys.getenv("PYMCP_EXAMPLES")) || interactive()
 #' data <- simulateExpression(n.genes = 50, n.samples = 200)
 #' network <- inferNetwork(data$expression, regulators = data$regulators)
 #' str(asRegulon(network, top.per.regulator = 5)[[1]])
 #' @export
 addNetwork <- function(x, network, name = "mcp", ...) {
-  if (!methods::is(x, "SingleCellExperiment")) {
-    .fail("`x` must be a SingleCellExperiment, not ", class(x)[1])
-  }
+  .checkHolder(x)
   isTable <- is.data.frame(network) && identical(names(network)[1:2], c("source", "target"))
   if (isTable && ...length()) .fail("edges are chosen from a matrix, not from a data frame")
   edges <- if (isTable) network else networkEdges(network, ...)
-  genes <- make.unique(.axisNames(x, 1), sep = "-")
+  genes <- .namesInResult(x, unique(c(edges$source, edges$target)))
   absent <- setdiff(c(edges$source, edges$target), genes)
   if (length(absent)) {
     .fail("`x` lacks ", length(absent), " of the network's genes, such as '", absent[1], "'")
+  }
+  if (.isSeurat(x)) {
+    x@misc[[name]] <- edges
+    return(x)
   }
   hits <- S4Vectors::SelfHits(match(edges$source, genes), match(edges$target, genes), nrow(x))
   S4Vectors::mcols(hits) <- S4Vectors::DataFrame(edges[-(1:2)])
@@ -101,10 +105,14 @@ asIgraph <- function(network, ...) {
 #' @rdname addNetwork
 #' @export
 asRegulon <- function(network, ...) {
-  edges <- .fromWeights("edges_for", list(network = network, format = "regulon", ...))
-  byRegulator <- split(edges, factor(edges$source, unique(edges$source)))
+  edges <- if (is.data.frame(network) && !...length()) {
+    .python("viper_regulons", list(regulons = .asRegulons(network)))
+  } else {
+    .fromWeights("edges_for", list(network = network, format = "pyviper", ...))
+  }
+  byRegulator <- split(edges, factor(edges$regulator, unique(edges$regulator)))
   regulon <- lapply(byRegulator, function(own) {
-    list(tfmode = stats::setNames(own$tfmode, own$target), likelihood = own$likelihood)
+    list(tfmode = stats::setNames(own$mor, own$target), likelihood = own$likelihood)
   })
   structure(regulon, class = "regulon")
 }

@@ -1,12 +1,30 @@
 # What is known about the samples: covariates and size factors.
 
 .sampleAnnotation <- function(x) {
-  if (methods::is(x, "SummarizedExperiment")) {
+  if (.isSeurat(x)) {
+    .seuratCells(x)
+  } else if (methods::is(x, "SummarizedExperiment")) {
     as.list(SummarizedExperiment::colData(x))
   } else if (methods::is(x, "ExpressionSet")) {
     as.list(Biobase::pData(x))
   } else if (inherits(x, "DGEList")) {
     as.list(x$samples)
+  }
+}
+
+# Takes the name of an annotation column, a file, or a label for each sample, by name or in order.
+.asLabels <- function(labels, annotation, isReadByPython, argument) {
+  if (.isPath(labels) && labels %in% names(annotation)) {
+    I(.asText(annotation[[labels]]))
+  } else if (.isPath(labels)) {
+    if (!isReadByPython && !file.exists(labels)) {
+      .fail("`", argument, "`: the samples have no annotation '", labels, "'")
+    }
+    labels
+  } else if (!is.null(names(labels))) {
+    as.list(stats::setNames(.asText(labels), names(labels)))
+  } else if (!is.null(labels)) {
+    I(.asText(labels))
   }
 }
 
@@ -43,8 +61,7 @@
 }
 
 # Takes a formula, names of annotation columns, a file, a table, or a value for each sample.
-.perSample <- function(given, x, argument) {
-  annotation <- .sampleAnnotation(x)
+.perSample <- function(given, x, argument, annotation = .sampleAnnotation(x)) {
   if (is.null(given)) {
     NULL
   } else if (inherits(given, "formula")) {
@@ -96,6 +113,5 @@
   }
   arguments$size.factors <- .perSample(factors, x, "size.factors")
   arguments$covariates <- .perSample(arguments[["covariates"]], x, "covariates")
-  if (inherits(x, "DGEList")) arguments$x <- x$counts
   arguments
 }

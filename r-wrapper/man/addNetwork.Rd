@@ -13,22 +13,24 @@ asIgraph(network, ...)
 asRegulon(network, ...)
 }
 \arguments{
-\item{x}{A \code{SingleCellExperiment}.}
+\item{x}{A \code{SingleCellExperiment} or Seurat object.}
 
 \item{network}{A matrix of scores, or the path of a network file. For \code{addNetwork}, also a data
-frame from \code{\link[=inferEdges]{inferEdges()}}.}
+frame from \code{\link[=inferEdges]{inferEdges()}}, and for \code{asRegulon} one from \code{\link[=regulons]{regulons()}}.}
 
-\item{name}{The name of the \code{rowPair}.}
+\item{name}{The name under which it is stored.}
 
 \item{...}{The choice of edges, as in \code{\link[=networkEdges]{networkEdges()}}.}
 }
 \value{
 \code{addNetwork}: \code{x}. \code{asIgraph}: a graph. \code{asRegulon}: for each regulator, its targets'
-\code{tfmode} (the correlation) and \code{likelihood} (the score over that regulator's largest).
+\code{tfmode} (the sign, times one less the false discovery rate) and \code{likelihood} (the score over
+that regulator's largest).
 }
 \description{
 \code{addNetwork} stores edges in a \code{SingleCellExperiment}'s \code{rowPair}, the score first and an
-undirected pair once. \code{asIgraph} makes a graph, and \code{asRegulon} a regulon for VIPER.
+undirected pair once; or as a data frame in a Seurat object's \code{misc}. \code{asIgraph} makes
+a graph, and \code{asRegulon} a regulon for VIPER.
 }
 \examples{
 \dontshow{if (nzchar(Sys.getenv("PYMCP_EXAMPLES")) || interactive()) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -25,7 +25,8 @@ plotBenchmark(result, metric = c("aupr", "auroc", "cpu.seconds"))
 }
 \arguments{
 \item{x}{Expression with genes in rows: a matrix, data frame, sparse matrix,
-\code{SummarizedExperiment}, \code{SingleCellExperiment} or \code{ExpressionSet}, or the path of a file.}
+\code{SummarizedExperiment}, \code{SingleCellExperiment}, \code{ExpressionSet}, \code{DGEList} or Seurat object, or
+the path of a file.}
 
 \item{truth}{A data frame of regulator, target and any label (0 for a known non-edge), a matrix
 with regulators in rows, or the path of either.}
@@ -34,7 +35,8 @@ with regulators in rows, or the path of either.}
 lists of arguments for \code{\link[=inferNetwork]{inferNetwork()}}, and functions from a data frame of samples by genes
 to a matrix of scores. One that fails is named in a warning, and scores \code{NaN}.}
 
-\item{assay.type}{The assay to use; by default \code{"logcounts"} if there is one, else the first.}
+\item{assay.type}{The assay to use; by default \code{"logcounts"} if there is one, else the first.
+For Seurat an assay, a layer or both, as in \code{"RNA/counts"}; by default the active assay's data.}
 
 \item{n.samples, local.noise, global.noise}{The size of a subsample, and noise as a percentage of
 each gene's sd and of the mean sd. Vectors are swept.}

@@ -17,9 +17,11 @@ cmiNetwork(
 }
 \arguments{
 \item{x}{Expression with genes in rows: a matrix, data frame, sparse matrix,
-\code{SummarizedExperiment}, \code{SingleCellExperiment} or \code{ExpressionSet}, or the path of a file.}
+\code{SummarizedExperiment}, \code{SingleCellExperiment}, \code{ExpressionSet}, \code{DGEList} or Seurat object, or
+the path of a file.}
 
-\item{assay.type}{The assay to use; by default \code{"logcounts"} if there is one, else the first.}
+\item{assay.type}{The assay to use; by default \code{"logcounts"} if there is one, else the first.
+For Seurat an assay, a layer or both, as in \code{"RNA/counts"}; by default the active assay's data.}
 
 \item{order}{The most genes to condition on.}
 

@@ -42,6 +42,7 @@ inferNetwork(
   input.unit = NULL,
   size.factors = NULL,
   candidates = NULL,
+  exclude = NULL,
   ...
 )
 
@@ -53,16 +54,19 @@ dryRun(x, ...)
 }
 \arguments{
 \item{x}{Expression with genes in rows: a matrix, data frame, sparse matrix,
-\code{SummarizedExperiment}, \code{SingleCellExperiment} or \code{ExpressionSet}, or the path of a file.}
+\code{SummarizedExperiment}, \code{SingleCellExperiment}, \code{ExpressionSet}, \code{DGEList} or Seurat object, or
+the path of a file.}
 
-\item{assay.type}{The assay to use; by default \code{"logcounts"} if there is one, else the first.}
+\item{assay.type}{The assay to use; by default \code{"logcounts"} if there is one, else the first.
+For Seurat an assay, a layer or both, as in \code{"RNA/counts"}; by default the active assay's data.}
 
 \item{method}{\code{"consensus"}, \code{"mcp"}, \code{"ensemble"}, \code{"cmi"}, \code{"mi"}, \code{"clr"},
 \code{"aracne"} or \code{"mrnet"}.}
 
 \item{regulators}{Gene names, or a file of them. The network is then regulators by genes.}
 
-\item{subset.row}{The genes to keep, once counts have been normalised over all genes.}
+\item{subset.row}{The genes to keep, once counts have been normalised over all genes. Any
+\code{regulators} are kept too.}
 
 \item{normalize}{\code{"auto"} recognises the unit, normalises, conditions on depth and leaves out
 failed samples; \code{"always"} takes the values for counts; \code{"never"} leaves values and samples as
@@ -107,6 +111,8 @@ or \code{"residuals"}, where it is not to be guessed.}
 \code{DESeqDataSet} or \code{DGEList}, and else estimated.}
 
 \item{candidates}{The only pairs that can be edges, in the same forms.}
+
+\item{exclude}{Genes to leave out then, even if they are regulators: ribosomal ones, say.}
 
 \item{...}{For \code{inferNetwork}, the options of \code{\link[=readExpression]{readExpression()}}, and the resources: \code{threads},
 \code{memory} (such as \code{"16G"}), \code{device} (\code{"cpu"} or \code{"cuda"}) and \code{verbose}. For the others, the

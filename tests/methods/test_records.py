@@ -151,10 +151,11 @@ def test_progress_is_reported_and_a_run_can_be_cancelled(data):
 
 def public_functions():
     for module in (pymcp, pymcp.tl, pymcp.pl):
-        names = getattr(module, "__all__", ["infer", "get_network"])
+        names = getattr(module, "__all__", ["infer", "get_network", "activity", "modules"])
         yield from filter(inspect.isfunction, (getattr(module, name) for name in names))
-    for name in ("edges", "select", "edges_for", "to_networkx", "write"):
+    for name in ("edges", "select", "edges_for", "to_networkx", "write", "regulons", "renamed"):
         yield getattr(pymcp.Network, name)
+    yield from (pymcp.Modules.hubs, pymcp.Modules.traits)
 
 
 @pytest.mark.parametrize("function", list(public_functions()), ids=lambda each: each.__qualname__)

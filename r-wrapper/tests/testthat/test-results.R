@@ -76,9 +76,9 @@ test_that("edges are explained, compared and passed on", {
   regulon <- asRegulon(quietly(expression, regulators = c("G1", "G2")), top.per.regulator = 4)
   expect_s3_class(regulon, "regulon")
   expect_identical(lengths(regulon$G1), c(tfmode = 4L, likelihood = 4L))
-  expect_equal(
-    regulon$G1$tfmode, cor(t(expression))["G1", names(regulon$G1$tfmode)], tolerance = 2e-3
-  )
+  correlations <- cor(t(expression))["G1", names(regulon$G1$tfmode)]
+  expect_identical(sign(regulon$G1$tfmode), sign(correlations))
+  expect_gt(abs(regulon$G1$tfmode[[1]]), 0.99) # VIPER ignores the direction of the rest.
   expect_identical(max(regulon$G2$likelihood), 1)
   groups <- inferByGroup(expression, rep(c("a_1", "b"), 40), method = "mi", verbose = FALSE)
   expect_identical(

@@ -6,7 +6,9 @@ pythonOf <- c(
   explainEdge = "explain", differentialEdges = "differential_edges", evaluateNetwork = "evaluate",
   netbenchmarkScores = "netbenchmark_scores", simulateExpression = "simulate",
   benchmarkMethods = "benchmark", readExpression = "read_expression", readNetwork = "read_network",
-  readTruth = "read_truth", writeNetwork = "write", writeReport = "report"
+  readTruth = "read_truth", writeNetwork = "write", writeReport = "report",
+  regulons = "regulons", similarRegulons = "similar_regulons", regulatorActivity = "activity",
+  rankRegulators = "rank_regulators", findModules = "modules", moduleTraits = "module_traits"
 )
 
 python <- reticulate::py_run_string("
@@ -34,6 +36,7 @@ test_that("R's arguments and their defaults are Python's", {
       own <- own[-1]
       theirs <- theirs[-1]
     }
+    names(own)[names(own) == "x"] <- "data"
     if ("subset.row" %in% names(own)) names(own)[names(own) == "subset.row"] <- "genes"
     names(own) <- chartr(".", "_", names(own))
     passedOn <- c(fromPython(python$in_dots), if (name == "writeNetwork") names(theirs))

@@ -1,0 +1,11 @@
+# Usage: Rscript wgcna.R EXPRESSION.tsv MODULES.tsv. Prints the seconds of blockwiseModules alone.
+suppressMessages(library(WGCNA))
+files <- commandArgs(trailingOnly = TRUE)
+values <- t(as.matrix(read.delim(files[1], row.names = 1, check.names = FALSE)))
+threads <- length(parallel::mcaffinity())
+used <- system.time(found <- blockwiseModules(values, numericLabels = TRUE, nThreads = threads))
+modules <- ifelse(found$colors == 0, "unassigned", found$colors)
+table <- data.frame(gene = colnames(values), module = modules)
+write.table(table, files[2], sep = "\t", quote = FALSE, row.names = FALSE)
+cat("call:", used[["elapsed"]], used[["user.self"]] + used[["sys.self"]], "\n")
+cat("BLAS:", extSoftVersion()[["BLAS"]], "\n")
