@@ -42,7 +42,9 @@ def _render(**values: Any) -> str:
         f"default-src 'none'; img-src data:; style-src {_allowing(style)}; "
         f"script-src {_allowing(script)}; base-uri 'none'; form-action 'none'"
     )
-    environment = Environment(autoescape=True, undefined=StrictUndefined, keep_trailing_newline=True)
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, keep_trailing_newline=True
+    )
     environment.filters["counted"] = counted
     template = environment.from_string(_text("report.html"))
     return template.render(style=style, script=script, policy=policy, version=__version__, **values)
