@@ -12,6 +12,7 @@ from pymcp.settings.judging import Comparison, Explaining, Reporting, Scoring, S
 from pymcp.settings.public import Part
 from pymcp.settings.record import Records, merged
 from pymcp.settings.running import Checkpointing, Hardware
+from pymcp.web.settings import Access, Limits, Mailing, Sharing
 from pymcp.workflows.job import method_records
 
 ARGUMENTS = {
@@ -157,6 +158,13 @@ def commands() -> dict[str, Command]:
             output=[Files.records("output", "plot")],
             input=[Reading, TruthReading],
             running=[Hardware.records("threads")],
+        ),
+        "serve": Command(
+            "start a web service that queues jobs",
+            access=[Access],
+            running=[Sharing],
+            limits=[Limits],
+            mail=[Mailing],
         ),
         "papers": Command("rerun the MCPNet and CMIP papers' experiments", "folder", size=[Papers]),
     }

@@ -41,6 +41,9 @@ def _dispatch(command: str, options: dict[str, Any]) -> None:
                     f"{ranks} copies were started, and would each do the same work and write the "
                     "same file; add `mpi`, or `no_mpi` if each has files of its own"
                 )
+            if command == "serve":  # Its `memory` is each job's, not its own.
+                import_module("pymcp.cli.serving").serve(options)
+                return
             with within(options.pop("memory", None)):
                 if computes:
                     import_module("pymcp.cli.computing").compute(command, options)
