@@ -20,7 +20,7 @@ from pymcp.version import __version__
 from pymcp.web import answers
 from pymcp.web.access import REPORT_POLICY, member_with
 from pymcp.web.errands import Errands, infer_order, order, upload_names
-from pymcp.web.fields import command_for
+from pymcp.web.fields import EXPRESSION, command_for
 from pymcp.web.form import describe_methods
 from pymcp.web.members import Member, matches
 from pymcp.web.scheduler import Scheduler
@@ -183,13 +183,13 @@ _download_fields: dict[str, Any] = {
     for name, record in Selection.records().items()
 }
 _download_fields["format"] = (Literal[_FORMATS], "edges")
-_Download = create_model("Download", **_download_fields)
+_Download: Any = create_model("Download", **_download_fields)
 
 
 @router.get("/jobs/{id}/edges", response_class=FileResponse)
 async def download(
     entry: FinishedJob, service: Served, query: Annotated[_Download, Query()]
-) -> Any:  # type: ignore[valid-type]
+) -> Any:
     """Give the edge table, with tabs, or the network in another format."""
     wanted = dict(query)
     choice = Selection.of(wanted).in_effect()
@@ -219,7 +219,8 @@ async def report(entry: FinishedJob, service: Served, save: bool = False) -> Any
     page = network.with_name(f"report-{__version__}.html")
     if not page.exists():
         names = {str(network): NETWORK, str(page): "the report"}
-        await service.errands.run(order("report", names, network=str(network), output=str(page)))
+        paths = {"network": str(network), "output": str(page)}
+        await service.errands.run(order("report", names, title=entry.files[EXPRESSION], **paths))
     name = f"report-{entry.id}.html" if save else None
     return FileResponse(page, headers={"Content-Security-Policy": REPORT_POLICY}, filename=name)
 

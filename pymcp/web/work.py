@@ -96,8 +96,8 @@ def export(task: Task, network: str, output: str, format: str, choice: Options) 
     pymcp.read_network(network).write(output, format, **choice)
 
 
-def report(task: Task, network: str, output: str) -> None:
-    pymcp.report(network, output)
+def report(task: Task, network: str, output: str, title: str) -> None:
+    pymcp.report(network, output, title=title)
 
 
 def example(task: Task) -> dict[str, str]:

@@ -79,6 +79,15 @@ def test_limits_of_time_and_memory(tmp_path):
     assert "memory limit of 5 MB" in LocalRun(task, 5_000_000, 100).wait().error
 
 
+@pytest.mark.needs("numba_cuda")
+def test_a_job_takes_the_gpu(tmp_path):
+    table = pymcp.simulate(6, 20).expression.T.to_csv().encode()
+    with Server(tmp_path, "--device", "cuda", NUMBA_ENABLE_CUDASIM="1") as server:
+        job = server.wait(server.submit(table, {"method": "mi", "estimator": "pearson"}))
+    assert job["error"] is None
+    assert "--device cuda" in job["command"]
+
+
 def test_mail(tmp_path, table):
     from aiosmtpd.controller import Controller
 

@@ -61,7 +61,8 @@ def test_the_command_reproduces_a_previewed_job(server, table, simulation, folde
     lines = (f"{each},{'ab'[n % 2]},{n}\n" for n, each in enumerate(simulation.expression.index))
     Path("c.csv").write_text("sample,batch,age\n" + "".join(lines))
     options = {"regulators": list(simulation.regulators), "covariates": "batch", "top": "60"}
-    files = {each: (file, Path(file).read_bytes()) for each, file in FURTHER.items()}
+    further = {"covariates": "c.csv", "known": "truth.tsv"}
+    files = {each: (file, Path(file).read_bytes()) for each, file in further.items()}
     preview = server.post((f"../{name}", table[1]), options, path="previews", **files).json()
     assert (preview["summary"]["n_genes"], preview["summary"]["n_samples"]) == (40, 90)
     assert "'batch'" in preview["log"]
@@ -77,9 +78,6 @@ def test_the_command_reproduces_a_previewed_job(server, table, simulation, folde
     served = pymcp.read_network("served.h5").edges()
     assert len(served) == 60
     assert served.equals(pymcp.read_network("network.h5").edges())
-
-
-FURTHER = {"covariates": "c.csv", "known": "truth.tsv"}
 
 
 def test_downloads(server, done, cli):
