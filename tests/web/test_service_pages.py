@@ -50,8 +50,13 @@ def test_from_upload_to_deletion(page, server, data, tmp_path, look):
     page.click("#explore")
     page.wait(lambda: "/report" in page.driver.current_url and MARKUP in page.find("body").text)
     assert page.run("return window.origin") == "null"
+    assert page.texts("#title") == [file.name]
+    page.fill("#search", f"{MARKUP}G1\n")
+    page.find("#partners")
+    page.driver.refresh()
+    assert MARKUP in page.download("#partners .save").read_text()
     look(page, "5-report")
-    page.driver.back()
+    page.open(server.url)
     page.click("nav a[href='#jobs']")
     assert page.find("#jobs tbody a").text == file.name
     look(page, "6-jobs")
