@@ -1,6 +1,9 @@
 """The commands, and the settings from which each takes its flags."""
 
-from pymcp.cli.options import Files, Launching, Logging, Papers, Trying
+from functools import partial
+from typing import Any
+
+from pymcp.cli.options import Files, Launching, Logging, Papers, RegulationFiles, Trying
 from pymcp.methods import METHODS
 from pymcp.methods.aracne import Pruning
 from pymcp.methods.ensemble import Mixing
@@ -11,6 +14,7 @@ from pymcp.settings.inputs import GeneChoice, Grouping, Preparing, Reading, Trut
 from pymcp.settings.judging import Comparison, Explaining, Reporting, Scoring, Simulating
 from pymcp.settings.public import Part
 from pymcp.settings.record import Records, merged
+from pymcp.settings.regulation import Communities, Contrasting, Cutting, RegulonSize, Scale
 from pymcp.settings.running import Checkpointing, Hardware
 from pymcp.web.settings import Access, Limits, Mailing, Sharing
 from pymcp.workflows.job import method_records
@@ -21,6 +25,7 @@ ARGUMENTS = {
     "network": "a network file, a matrix or an edge table",
     "first": "a network",
     "second": "another network of the same genes",
+    "regulons": "a table of source, target and perhaps a signed weight; or a network file",
     "truth": "known edges: a list or a matrix",
     "source": "a gene",
     "target": "another gene",
@@ -30,7 +35,7 @@ BY_SCORE = Selection.records("top", "top_per_regulator", "min_weight")
 
 _OUTPUT = Files.records("output")
 _NETWORK_OUTPUT = merged(Files.records("output", "relations"), Writing)
-_STAGE: dict[str, list[Part]] = {
+_STAGE: dict[str, Any] = {
     "output": [_NETWORK_OUTPUT, BY_SCORE],
     "running": [Hardware, Launching],
 }
@@ -46,12 +51,14 @@ class Command:
         *,
         needs_output: bool = False,
         epilog: str | None = None,
+        module: str = "pymcp.cli.inspecting",
         **headings: list[Part],
     ) -> None:
         self.summary = summary
         self.arguments = arguments.split()
         self.needs_output = needs_output
         self.epilog = epilog
+        self.module = module
         self.headings = {name: merged(*parts) for name, parts in headings.items()}
         self.headings["running"] = merged(Hardware.records("memory"), *headings.get("running", []))
         self.headings["log"] = Logging.records()
@@ -62,9 +69,43 @@ class Command:
 
 
 def _stage(summary: str, *method: Part, needs_output: bool = False) -> Command:
-    return Command(
-        summary, "weights", needs_output=needs_output, epilog=None, method=[*method], **_STAGE
-    )
+    return Command(summary, "weights", needs_output=needs_output, method=[*method], **_STAGE)
+
+
+def _regulation_commands() -> dict[str, Command]:
+    command = partial(Command, module="pymcp.cli.regulation")
+    files = Files.records("output", "plot")
+    return {
+        "regulons": command(
+            "cut a network into each regulator's signed targets",
+            "network",
+            regulons=[Cutting, Direction],
+            output=[files, RegulationFiles.records("similar")],
+        ),
+        "activity": command(
+            "score each regulator's activity in each sample",
+            "data regulons",
+            needs_output=True,
+            output=[files, RegulationFiles.records("groupby")],
+            input=[RegulonSize, Scale, Reading],
+            running=[Hardware.records("threads")],
+        ),
+        "regulators": command(
+            "rank the regulators of each cell type or condition",
+            "data regulons",
+            comparison=[Contrasting],
+            output=[files],
+            input=[RegulonSize, Scale, Reading],
+            running=[Hardware.records("threads")],
+        ),
+        "modules": command(
+            "find modules of genes, and relate them to traits",
+            "network data",
+            modules=[Communities, RegulationFiles.records("traits")],
+            output=[files, RegulationFiles.records("eigengenes", "hubs", "associations")],
+            input=[Scale, Reading, Direction],
+        ),
+    }
 
 
 def _without(records: Records, *names: str) -> Records:
@@ -83,6 +124,7 @@ def commands() -> dict[str, Command]:
             method=[method_records(), TruthReading, Stability],
             running=[Hardware, Launching, Checkpointing, Trying],
         ),
+        **_regulation_commands(),
         "evaluate": Command(
             "score a network against known edges",
             "network truth",
@@ -113,8 +155,6 @@ def commands() -> dict[str, Command]:
         "mi": Command(
             "compute mutual information alone",
             "data",
-            needs_output=False,
-            epilog=None,
             input=[GeneChoice.records("regulators"), Reading],
             method=[Estimating],
             **_STAGE,

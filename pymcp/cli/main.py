@@ -48,7 +48,7 @@ def _dispatch(command: str, options: dict[str, Any]) -> None:
                 if computes:
                     import_module("pymcp.cli.computing").compute(command, options)
                 else:
-                    getattr(import_module("pymcp.cli.inspecting"), command)(**options)
+                    getattr(import_module(commands()[command].module), command)(**options)
         except (InputError, MemoryError) as error:
             if rank == 0:
                 message = (
