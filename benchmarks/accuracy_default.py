@@ -44,6 +44,10 @@ def _of_method(method: str, data: PublicSet) -> Any:
     return data.infer(method=method).scores
 
 
+def _without_the_list(data: PublicSet) -> Any:
+    return pymcp.infer(data.expression).scores[data.default.source_columns]
+
+
 def default(options: Namespace) -> None:
     names = [*MEASURED, DROPLET, *SIMULATED]
     scorers: dict[str, Scorer] = {
@@ -70,9 +74,10 @@ def default(options: Namespace) -> None:
 
 def methods(options: Namespace) -> None:
     chosen = "consensus", "mcp", "cmi", "clr", "aracne", "mrnet"
-    table("AUPRC of the methods", "Set", *chosen)
     names = MEASURED + SIMULATED
     areas = pd.DataFrame({m: _areas(options, names, partial(_of_method, m)) for m in chosen})
+    areas["consensus, without `regulators`"] = _areas(options, names, _without_the_list)
+    table("AUPRC of the methods", "Set", *areas.columns)
     for name, own in areas.iterrows():
         row(f"`{name}`", *(f"{area:.3f}" for area in own))
 

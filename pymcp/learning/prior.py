@@ -9,6 +9,7 @@ from scipy import sparse
 from pymcp.data.truth import Truth
 
 _LEAST_WEIGHT = 0.01
+_HIGHEST_QUANTILE = 0.97  # A few huge weights, such as -log10 of p = 0, must not silence the rest.
 
 
 class Prior(NamedTuple):
@@ -21,6 +22,7 @@ class Prior(NamedTuple):
 def _relative(weights: NDArray[np.float32]) -> NDArray[np.float32]:
     """Weights have any unit, and often a long tail. The heavier half of their sum counts fully."""
     sizes = np.nan_to_num(np.abs(weights)).astype(np.float64) + 1e-30
+    sizes = np.minimum(sizes, np.quantile(sizes, _HIGHEST_QUANTILE, method="lower"))
     full = np.quantile(sizes, 0.5, weights=sizes, method="inverted_cdf")
     return np.where(weights < 0, -1, 1) * np.clip(sizes / full, _LEAST_WEIGHT, 1)
 

@@ -142,6 +142,13 @@ def test_weights_say_which_edges_to_believe(data):
     assert weighted > 2 * new_auprc(infer(data, known=prior.iloc[:, :2]), prior)
 
 
+@pytest.mark.parametrize("huge", [1e6, np.inf])
+def test_a_huge_weight_does_not_silence_the_others(data, learned, huge):
+    weights = KNOWN["weight"] * np.append(huge, np.ones(len(KNOWN) - 1))
+    network = infer(data, known=KNOWN.assign(weight=weights))
+    np.testing.assert_array_equal(network.scores, learned.scores)
+
+
 def test_signs_carry_over_to_new_targets(data, learned):
     found = HIDDEN.merge(learned.edges(), on=["source", "target"])
     assert (found["sign"] == found["weight_x"]).mean() > 0.95
