@@ -22,6 +22,12 @@ EXTRAS = PROJECT["optional-dependencies"]
 # scripts/test.py covers R, the browser, the linters and the GPU, which have their own tools.
 NEVER_INSTALLED = {"import-linter", "mypy", "numba-cuda", "ruff", "selenium", "uv"}
 NEVER_RUN = ["tests/r", "tests/gpu", "pymcp/gpu"]
+# Long tests of logic that the shorter ones reach too. scripts/test.py runs them.
+RUN_ONCE = [
+    "tests/execution/test_checkpoint.py::test_killed_at_twenty_moments",
+    "tests/execution/test_compiling.py::test_kernels_stay_in_bounds",  # Compiles them all again.
+    "tests/execution/test_mpi.py::test_every_method",
+]
 EXTRAS_TO_TEST = [name for name in EXTRAS if name != "cuda" and not name.startswith("test")]
 
 
@@ -53,13 +59,19 @@ def add_tools(folder: Path, lacking: set[str], *arguments: object, **variables: 
     uv("install", folder, f"--reinstall-package={PROJECT['name']}", *arguments, *tools, **variables)
 
 
-def pytest(folder: Path, lacking: set[str], *arguments: str) -> None:
-    print(f"\n{folder.name}: leaving out what needs {', '.join(sorted(lacking))}", flush=True)
+def pytest(folder: Path, lacking: set[str], *, slow: bool = False) -> None:
+    print(f"\n{folder.name}, without {', '.join(sorted(NEVER_INSTALLED | lacking))}", flush=True)
     without = ",".join(name.replace("-", "_") for name in NEVER_INSTALLED | lacking)
     ignored = [f"--ignore={path}" for path in NEVER_RUN]
+    ignored += [f"--deselect={test}" for test in RUN_ONCE]
+    # Accuracy on the public data is a matter of the methods, not of the versions.
+    markers = "not live and not shared"
+    if not slow:
+        markers += " and not slow"
+        ignored.append("--ignore=tests/test_docs.py")
     # With a safe path, Python finds the installed package, not the folder beside the tests.
     command = folder / "bin/pytest", "-q", "-n", "2", f"--without={without}", *ignored
-    run(*command, *arguments, *(sys.argv[2:] or ["tests"]), PYTHONSAFEPATH=1, PYTHONPATH="")
+    run(*command, "-m", markers, *(sys.argv[2:] or ["tests"]), PYTHONSAFEPATH=1, PYTHONPATH="")
 
 
 def oldest() -> None:
@@ -85,7 +97,7 @@ def newest() -> None:
     path = f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}"
     building = {"PATH": path, "HDF5_DIR": folder, "CFLAGS": "-O0"}
     add_tools(folder, lacking, f".[{','.join(EXTRAS_TO_TEST)}]", **building)
-    pytest(folder, lacking, "-m", "not live")
+    pytest(folder, lacking, slow=True)
 
 
 def plain() -> None:

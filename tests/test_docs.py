@@ -17,17 +17,9 @@ def examples(page, language):
     return "".join(re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S))
 
 
-def case(page, language):
-    code = examples(page, language)
-    packages = re.findall(r"^(?:import|from) (\w+)", code, re.M)
-    packages += ["matplotlib"] * bool(re.search(r"\.pl\.|report|--plot", code))
-    packages += ["mpi4py"] * ("--mpi" in code)
-    return pytest.param(page, language, marks=pytest.mark.needs(*packages))
-
-
 @pytest.mark.parametrize(
     ("page", "language"),
-    [case(page, language) for page in PAGES for language in RUNNERS if examples(page, language)],
+    [(page, language) for page in PAGES for language in RUNNERS if examples(page, language)],
     ids=lambda value: getattr(value, "name", value),
 )
 def test_examples(page, language, tmp_path):

@@ -46,6 +46,15 @@ class _Output(io.FileIO):
             self._leave_cache()
         return len(whole)
 
+    def readinto(self, buffer: Any) -> int:
+        """Give zeros past the end, as HDF5 expects. h5py would leave it stray memory."""
+        whole = memoryview(buffer).cast("B")
+        filled = 0
+        while count := super().readinto(whole[filled:]):
+            filled += count
+        whole[filled:] = bytes(len(whole) - filled)
+        return len(whole)
+
     def truncate(self, size: int | None = None) -> int:
         try:
             return super().truncate(size)

@@ -67,12 +67,19 @@ def check_sheet_length(n_rows: int) -> None:
         raise InputError(f"Excel holds only {MOST_ROWS:,} rows; choose fewer with `top`")
 
 
+class _NeverClosed(io.BytesIO):
+    """After a failure, xlsxwriter leaves its archive open, to be finished when it is collected."""
+
+    def close(self) -> None:
+        pass
+
+
 def write_sheet(pieces: Iterable["pd.DataFrame"], path: Path) -> None:
     """Write a table whose text cells stay text, whatever they look like."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    packed = io.BytesIO()  # After a failed write, the workbook could not close a real file.
+    packed = _NeverClosed()
     with tempfile.TemporaryDirectory() as folder:
         # Each row goes to that folder as soon as it is complete.
         book = Workbook(

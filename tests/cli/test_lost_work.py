@@ -122,10 +122,14 @@ for room in [*range(0, whole, whole // 7), whole - 20]:
         "edges a.h5 -o out.xlsx",
         "edges a.h5 -o out.graphml",
         "convert data.tsv -o out.h5ad",
+        "convert long.tsv -o out.h5ad",
     ],
 )
 def test_a_full_disk_gives_one_line_and_keeps_the_earlier_file(cli, command):
     cli("mi data.tsv -o a.h5")
+    if "long.tsv" in command:  # More names than HDF5 keeps in memory while it writes.
+        rows = (f"{'gene' * 50}{number}\t1.5\t2\t3\t4\n" for number in range(20_000))
+        Path("long.tsv").write_text("gene\ta\tb\tc\td\n" + "".join(rows))
     run = subprocess.run(
         [sys.executable, "-c", WRITE_WITH_LITTLE_ROOM, command], capture_output=True, text=True
     )
