@@ -44,6 +44,8 @@ def read_result(given: Any, option: str, genes: Names) -> pd.DataFrame:
     layout = LAYOUTS[option]
     frame = _as_frame(given, option, [*layout.genes, *layout.labels], list(layout.numbers))
     named = pd.unique(frame[list(layout.genes)].to_numpy(object).ravel())
+    if "" in named:
+        raise InputError(f"a row of `{option}` names no gene; remove it if it holds totals")
     absent = named[positions(named, genes) < 0]
     if 0 < len(absent) == len(named):
         raise InputError(

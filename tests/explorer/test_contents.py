@@ -118,6 +118,7 @@ def test_files_of_results(text, tmp_path):
         (pd.DataFrame({"gene": ["G1"], "module": 1}), "no column 'membership'"),
         (pd.DataFrame({"gene": ["G1"], "module": 1, "membership": "high"}), "'high' is not a num"),
         (pd.DataFrame({"gene": ["X"], "module": 1, "membership": 1}), "none of the genes"),
+        (pd.DataFrame({"gene": ["G1", None], "module": 1, "membership": 1}), "names no gene"),
         ("truth.tsv", "truth.tsv: no line has the headings 'gene'"),
         (3, "must be a table"),
     ],

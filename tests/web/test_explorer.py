@@ -98,9 +98,10 @@ def test_a_gene_is_found_with_its_partners_and_their_signs(page, made):
 
 def test_exact_names_come_first_and_unknown_ones_differ_from_lonely_ones(page, made):
     visit(page, made.folder / "plain.html")
-    page.fill("#search", "g3")
+    exact = next(name for name in ("G1", "G2", "G3") if name in made.plain.targets)
+    page.fill("#search", exact.lower())
     found = [text.split()[0] for text in page.texts("#suggestions a")]
-    assert found[0] == "G3" or "G3" not in made.plain.targets
+    assert found[0] == exact
     assert len(found) == 8
     assert page.fits()
     page.fill("#search", "Flat", ENTER)
@@ -175,6 +176,9 @@ def test_hubs_regulons_modules_and_regulators_lead_to_their_genes(page, made):
     assert follow("modules") == "<i>M1"
     await_heading(page, "Module <i>M1")
     assert column(page, "members", 1) == made.modules["gene"][::3].tolist()
+    page.click("#members tbody a")
+    await_heading(page, made.modules["gene"][0])
+    assert "It is in module <i>M1." in page.texts("#memberships")[0]
     page.click("nav a[href$=ranked]")
     page.find("#ranked")
     assert column(page, "ranked", 3) == ["∞", "-2.00", "1.00", ""]

@@ -28,6 +28,9 @@ function ownEdges(gene) {
   return { outgoing: edgesOf(gene, "source"), incoming: contents.directed ? edgesOf(gene, "target") : [] };
 }
 
+// Where only the list of regulators sets the direction, two regulators have none.
+const isEitherWay = (gene, other) => contents.directionIsAssumed && regulators.has(gene) && regulators.has(other);
+
 function genePicture(gene, { outgoing, incoming } = ownEdges(gene)) {
   const spokes = new Map();
   for (const edge of [...outgoing, ...incoming].sort((one, other) => one - other)) {
@@ -37,8 +40,9 @@ function genePicture(gene, { outgoing, incoming } = ownEdges(gene)) {
       spokes.set(partner, { name: geneNames[partner], weight: edges.by.weight.of(edge), sign, weak: !isCounted(edge) });
     }
     const spoke = spokes.get(partner);
-    const hasDirection = contents.directed && !(contents.directionIsAssumed && regulators.has(gene) && regulators.has(partner));
-    if (hasDirection && (spoke.weak || isCounted(edge))) spoke[sourceOf(edge) === gene ? "outward" : "inward"] = true;
+    if (contents.directed && !isEitherWay(gene, partner) && (spoke.weak || isCounted(edge))) {
+      spoke[sourceOf(edge) === gene ? "outward" : "inward"] = true;
+    }
   }
   return picture(geneNames[gene], [...spokes.values()]);
 }
@@ -56,7 +60,7 @@ function partnerTable(gene, rows, degree, role) {
     isWeak: edge => !isCounted(edge),
   });
   return [
-    html("h3", {}, `${role[0].toUpperCase()}${role.slice(1)}s of ${name}`),
+    html("h3", {}, `${contents.directed ? "Candidate" : "Best"} ${role}s of ${name}`),
     isCut && html("p", { class: "muted" }, `The best ${rows.length} of ${counted(degree, "edge")}; the network's file has all.`),
     nWeak > 0 && html("p", { class: "muted" }, "Rows in italics are its next best pairs, too weak to count as edges."),
     table,
@@ -74,14 +78,16 @@ function partnerTables(gene, { outgoing, incoming }) {
 // Leads to the gene's own regulon, its module, and the regulons that it is in.
 function memberships(name) {
   const rowsWith = (table, column) => firstRows(table?.length ?? 0).filter(row => table.by[column].of(row) === name);
-  const inModules = rowsWith(tables.modules, "gene").map(row => tables.modules.by.module.of(row));
+  const inModules = rowsWith(tables.modules, "gene").map(row => tables.modules.by.module.of(row))
+    .filter(module => module !== UNASSIGNED);
   const inRegulons = rowsWith(tables.regulons, "target").map(row => tables.regulons.by.source.of(row));
-  const links = [
-    ...(regulons.has(name) ? [link("regulon", name, `Its regulon: ${counted(regulons.get(name).length, "target")}`)] : []),
-    ...inModules.filter(module => module !== UNASSIGNED).map(module => link("module", module, `In module ${module}`)),
-    ...inRegulons.map(source => link("regulon", source, `In the regulon of ${source}`)),
+  const listed = (view, names) => names.map((each, place) => [place > 0 && ", ", link(view, each)]);
+  const sentences = [
+    regulons.has(name) && ["Its ", link("regulon", name, `regulon has ${counted(regulons.get(name).length, "target")}`), ". "],
+    inModules.length > 0 && ["It is in module ", listed("module", inModules), ". "],
+    inRegulons.length > 0 && [`It is in the ${inRegulons.length > 1 ? "regulons" : "regulon"} of `, listed("regulon", inRegulons), "."],
   ];
-  return links.length > 0 && chips(links);
+  return sentences.some(Boolean) && html("p", { id: "memberships" }, sentences);
 }
 
 function unknownGene(name) {
@@ -101,7 +107,8 @@ function standing(gene, hasPartners) {
   const degree = degreeOf(gene);
   const allEdges = `the network's ${counted(contents.nCounted, "edge")}`;
   if (degree > 0) {
-    const ways = contents.directed ? `: ${genes.by.as_source.of(gene)} run from it, and ${genes.by.as_target.of(gene)} to it` : "";
+    const count = column => wholeNumbers.format(column.of(gene));
+    const ways = contents.directed ? `: ${count(genes.by.as_source)} from it, and ${count(genes.by.as_target)} to it` : "";
     return html("p", { id: "standing" }, `${name} has ${wholeNumbers.format(degree)} of ${allEdges}${ways}.`);
   }
   let reason = "Its best pairs are shown below; they may be chance.";

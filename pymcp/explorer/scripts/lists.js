@@ -44,7 +44,7 @@ function groupList(view, groups, nameColumn, sizeColumn, strongest, further = []
     { ...nameColumn, isText: true, of: name => name, cell: name => link(view, name) },
     { ...sizeColumn, of: name => groups.get(name).length },
     ...further,
-    { name: "strongest", heading: "strongest", isText: true, of: name => best.get(name) },
+    { name: "strongest", heading: "strongest", meaning: "Its first few genes.", isText: true, of: name => best.get(name) },
   ];
   return listing({ id: `${view}s`, columns, rows: names });
 }
@@ -76,9 +76,12 @@ function regulonView(name) {
   if (!regulons.has(name)) return geneView(name);
   const { source, target, weight } = tables.regulons.by;
   const rows = strongestFirst(regulons.get(name), weight);
-  const spokes = rows.filter(row => target.of(row) !== name).map(row => (
-    { name: target.of(row), weight: weight.of(row), sign: Math.sign(weight.of(row)), outward: true }
-  ));
+  const spokes = rows.filter(row => target.of(row) !== name).map(row => ({
+    name: target.of(row),
+    weight: weight.of(row),
+    sign: Math.sign(weight.of(row)),
+    outward: !isEitherWay(geneNumbers.get(name), geneNumbers.get(target.of(row))),
+  }));
   const others = tables.regulons.all.filter(column => column !== source && column !== target);
   const table = listing({
     id: "members",
@@ -133,7 +136,8 @@ function rankedView() {
   });
   return [
     heading("Ranked regulators"),
-    html("p", {}, "The regulators whose targets differ most in each group of samples, best first within each."),
+    html("p", {}, "How far each regulator's activity differs in each group of samples, the most raised first. "
+      + "Choose a group under its heading."),
     listing({ id: "ranked", fileName: "ranked-regulators", columns, rows: firstRows(table.length) }),
   ];
 }
