@@ -11,6 +11,7 @@ from pymcp.explorer.packing import Packer
 from pymcp.explorer.wording import COLUMNS, Words
 from pymcp.methods import METHODS
 from pymcp.networks.network import Network
+from pymcp.regulation.modules import UNASSIGNED
 
 
 def all_genes(network: Network) -> Names:
@@ -60,6 +61,7 @@ def page_contents(
         "directed": network.directed,
         "regulators": [] if network.is_square else source_places.tolist(),
         "directionIsAssumed": direction_is_assumed(network),
+        "unassigned": UNASSIGNED,
         "hasSelection": network.has_selection,
         "nListed": min(top, chosen.n_best),
         "nBest": chosen.n_best,

@@ -129,6 +129,18 @@ def test_bad_results_are_refused(modules, message, data, folder):
     assert not (folder / "a.html").exists()
 
 
+def test_our_own_regulons_and_modules_are_taken(data, simulation, tmp_path):
+    network = pymcp.infer(data, regulators=simulation.regulators)
+    regulons, modules = network.regulons(), pymcp.modules(network, data)
+    ranked = pymcp.rank_regulators(data, regulons, groupby=np.resize(["a", "b"], len(data)))
+    results = {"regulons": regulons, "modules": modules, "ranked_regulators": ranked}
+    pymcp.report(network, tmp_path / "a.html", **results)
+    for option, result in results.items():
+        table = read_result(result, option, network.targets)
+        assert len(table) > 0
+        assert set(table) - {"source", "target", "gene", "regulator"} == {*wording.COLUMNS[option]}
+
+
 def test_the_command_takes_results_and_names_its_file(cli, folder):
     (folder / "regulons.tsv").write_text("source\ttarget\tweight\nG1\tG2\t1\nG1\tother\t1\n")
     cli("infer data.tsv -o net.h5")

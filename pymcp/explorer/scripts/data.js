@@ -54,7 +54,7 @@ const byDegree = firstRows(genes.length).sort((one, other) => degreeOf(other) - 
 const regulators = new Set(contents.regulators);
 const regulons = rowsBy(tables.regulons, "source");
 const modules = rowsBy(tables.modules, "module");
-const UNASSIGNED = "unassigned"; // The "module" of the genes that are in none.
+const UNASSIGNED = contents.unassigned; // The "module" of the genes that are in none.
 modules.delete(UNASSIGNED);
 
 // Edges are stored best first, so an edge's row is its rank, as far as `nBest`.
