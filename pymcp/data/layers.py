@@ -29,7 +29,8 @@ LAYERS = {
     "sign": Layer(
         np.int8,
         "Positive if the two genes rise and fall together, negative if one falls as the other "
-        "rises. It hints at activation or repression, but shows neither.",
+        "rises. It hints at activation or repression, but shows neither. Where known edges with "
+        "signs were given, it may follow those instead.",
     ),
     "support": Layer(
         np.uint32,

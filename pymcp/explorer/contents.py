@@ -11,7 +11,6 @@ from pymcp.explorer.packing import Packer
 from pymcp.explorer.wording import COLUMNS, Words
 from pymcp.methods import METHODS
 from pymcp.networks.network import Network
-from pymcp.regulation.modules import UNASSIGNED
 
 
 def all_genes(network: Network) -> Names:
@@ -61,7 +60,6 @@ def page_contents(
         "directed": network.directed,
         "regulators": [] if network.is_square else source_places.tolist(),
         "directionIsAssumed": direction_is_assumed(network),
-        "unassigned": UNASSIGNED,
         "hasSelection": network.has_selection,
         "nListed": min(top, chosen.n_best),
         "nBest": chosen.n_best,
@@ -72,4 +70,8 @@ def page_contents(
             for name, table in ({"edges": edges} | tables).items()
         },
     }
+    if "modules" in tables:
+        from pymcp.regulation.modules import UNASSIGNED  # Late, as it loads numba.
+
+        described["unassigned"] = UNASSIGNED
     return described, packer.as_text()
