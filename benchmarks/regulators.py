@@ -182,7 +182,7 @@ PARTS = {part.__name__: part for part in (cut, ranking, agreement, speed, plante
 if __name__ == "__main__":
     arguments = parser(__doc__, PARTS)
     arguments.add_argument("--cells", type=int, default=100_000)
-    arguments.add_argument("--genes", type=int, default=12_000, help="decoupler needs 20 GB")
+    arguments.add_argument("--genes", type=int, default=5_000, help="decoupler holds 25 B a value")
     chosen = arguments.parse_args()
     logging.getLogger("pymcp").setLevel(logging.WARNING)
     for part in chosen.only:

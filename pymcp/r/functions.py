@@ -7,7 +7,6 @@ from typing import Any
 
 import pymcp
 from pymcp.networks.reading import load_network
-from pymcp.r import regulation
 
 _SIMPLIFIED: dict[str, Callable[[Any], Any]] = {
     "dry_run": lambda cost: cost._asdict(),
@@ -39,8 +38,10 @@ def _then(function: Callable[..., Any], finish: Callable[[Any], Any]) -> Callabl
 def find(name: str) -> Callable[..., Any]:
     if name in ("edges", "edges_for", "write"):
         return lambda network, **options: getattr(load_network(network), name)(**options)
-    if name in regulation.FUNCTIONS:
-        return regulation.FUNCTIONS[name]
+    if name.startswith("regulation:"):
+        from pymcp.r.regulation import FUNCTIONS  # It needs pandas, which most calls don't.
+
+        return FUNCTIONS[name.removeprefix("regulation:")]
     if name == "is_directed":
         return lambda network: load_network(network).directed
     if name == "infer_edges":

@@ -106,7 +106,7 @@ asIgraph <- function(network, ...) {
 #' @export
 asRegulon <- function(network, ...) {
   edges <- if (is.data.frame(network) && !...length()) {
-    .python("viper_regulons", list(regulons = .asRegulons(network)))
+    .python("regulation:viper_regulons", list(regulons = .asRegulons(network)))
   } else {
     .fromWeights("edges_for", list(network = network, format = "pyviper", ...))
   }

@@ -93,7 +93,7 @@
 plotRegulons <- function(regulons, regulators = NULL, top = 10) {
   chosen <- .geneNames(regulators, NULL, "regulators", FALSE)
   asked <- list(regulons = .asRegulons(regulons), regulators = chosen, top = top)
-  layout <- .python("regulon_layout", asked)
+  layout <- .python("regulation:regulon_layout", asked)
   own <- layout$nodes[layout$nodes$is_regulator == 1, ]
   targets <- layout$nodes[layout$nodes$is_regulator == 0, ]
   old <- graphics::par(mai = c(0.4, 0, 0, 0), xpd = NA)
@@ -129,7 +129,7 @@ plotRegulons <- function(regulons, regulators = NULL, top = 10) {
 #' @param groupby A label for each sample.
 #' @export
 plotActivity <- function(activity, groupby, regulators = NULL, top = 3) {
-  means <- .python("group_means", list(
+  means <- .python("regulation:group_means", list(
     scores = .asNamedMatrix(t(as.matrix(activity))),
     groupby = .asLabels(groupby, NULL, TRUE, "groupby"),
     regulators = .geneNames(regulators, NULL, "regulators", FALSE), top = top
@@ -145,7 +145,7 @@ plotActivity <- function(activity, groupby, regulators = NULL, top = 3) {
 plotRegulators <- function(table, group = NULL, top = 10, fdr = 0.05) {
   group <- if (!is.null(group)) .asText(group)
   asked <- list(table = .asTypedTable(table), group = group, top = top, fdr = fdr)
-  shown <- .python("ranking_ends", asked)
+  shown <- .python("regulation:ranking_ends", asked)
   colours <- ifelse(shown$is_significant == 1, ifelse(shown$score < 0, .blue, .red), .grey)
   old <- graphics::par(mai = c(0.9, .inches(shown$regulator) + 0.3, 0.5, 1.5), xpd = NA)
   on.exit(graphics::par(old))
@@ -167,6 +167,6 @@ plotRegulators <- function(table, group = NULL, top = 10, fdr = 0.05) {
 #' @rdname plotRegulons
 #' @export
 plotModuleTraits <- function(table) {
-  grid <- .python("trait_grid", list(table = .asTypedTable(table)))
+  grid <- .python("regulation:trait_grid", list(table = .asTypedTable(table)))
   .heatMap(grid$correlations, 1, "Correlation with the eigengene", grid$stars, grid$key)
 }

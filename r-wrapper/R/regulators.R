@@ -64,7 +64,7 @@
 #' @export
 regulons <- function(network, regulators = NULL, fdr = 0.05, min.targets = 5, max.targets = 200) {
   arguments <- .arguments()
-  .fromWeights("regulons", arguments)
+  .fromWeights("regulation:regulons", arguments)
 }
 
 #' @rdname regulons
@@ -79,7 +79,7 @@ similarRegulons <- function(regulons, min.jaccard = 0.3) {
 regulatorActivity <- function(x, regulons, assay.type = NULL, min.targets = 5, normalize = "auto",
                               ...) {
   arguments <- .arguments()
-  .python("activity", .withRegulons(arguments))
+  .python("regulation:activity", .withRegulons(arguments))
 }
 
 #' @rdname regulons
@@ -157,7 +157,7 @@ findModules <- function(network, x, assay.type = NULL, resolution = 1, min.size 
                         seed = 0, normalize = "auto", ...) {
   arguments <- .arguments()
   arguments$network <- .asNetwork(network)
-  .python("modules", .withData(arguments))
+  .python("regulation:modules", .withData(arguments))
 }
 
 #' @rdname findModules
