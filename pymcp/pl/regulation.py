@@ -19,7 +19,6 @@ from pymcp.regulation.pictures import (
 )
 from pymcp.settings.public import public
 from pymcp.settings.regulation import ActivityPicture, RankingPicture, RegulonPicture
-from pymcp.workflows.regulators import load_regulons
 
 _INK = "#333333"
 _LINE_INCHES = 0.19  # For one small name.
@@ -87,6 +86,8 @@ def regulons(
     >>> import pymcp
     >>> ax = pymcp.pl.regulons({"A": {"x": 1, "y": -2}, "B": {"y": 1, "z": 1}}, ["A", "B"])
     """
+    from pymcp.workflows.regulators import load_regulons  # Late, as it loads numba.
+
     picture = RegulonPicture.of(options | {"regulators": regulators})
     nodes, edges = regulon_layout(load_regulons(regulons), picture)
     radius = max(2.1, _LINE_INCHES * len(nodes) / (2 * np.pi))  # In inches.
