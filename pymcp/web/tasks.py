@@ -87,7 +87,8 @@ class LocalRun:
                 stdout=errors,
                 stderr=errors,
                 env=os.environ | dict(variables or {}),
-                start_new_session=True,  # Ctrl-C is for the server.
+                # Ctrl-C is for the server. In a session of its own, Linux would ignore its `nice`.
+                process_group=0,
             )
 
     def _memory_in_use(self) -> int:

@@ -6,6 +6,7 @@ import pytest
 from serving import TOKEN, Server
 
 pytestmark = pytest.mark.needs("fastapi", "matplotlib")
+ENTER = "\ue007"
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
@@ -30,10 +31,10 @@ def test_from_upload_to_deletion(page, server, data, tmp_path, look):
     file = tmp_path / f"{MARKUP}.csv"
     data.add_prefix(MARKUP).T.to_csv(file)
     page.open(f"{server.url}/#out")
-    page.fill("#token", "wrong\n")
+    page.fill("#token", "wrong", ENTER)
     assert "wrong" in page.find("#trouble").text
     look(page, "1-sign-in")
-    page.fill("#token", f"{TOKEN}\n")
+    page.fill("#token", TOKEN, ENTER)
     page.find("#file-expression").send_keys(str(file))
     look(page, "2-form")
     page.click("#check")
@@ -51,7 +52,7 @@ def test_from_upload_to_deletion(page, server, data, tmp_path, look):
     page.wait(lambda: "/report" in page.driver.current_url and MARKUP in page.find("body").text)
     assert page.run("return window.origin") == "null"
     assert page.texts("#title") == [file.name]
-    page.fill("#search", f"{MARKUP}G1\n")
+    page.fill("#search", f"{MARKUP}G1", ENTER)
     page.find("#partners")
     page.driver.refresh()
     assert MARKUP in page.download("#partners .save").read_text()
@@ -81,7 +82,7 @@ def test_a_bad_file_the_example_and_cancelling(desktop, server, tmp_path, look):
     page.wait(lambda: page.run("return document.querySelector('#file-regulators').files.length"))
     page.click("details:last-child summary")
     assert not page.visible("#option-stability_top")
-    page.fill("#option-stability", "10000\t")
+    page.fill("#option-stability", "10000")
     page.find("#option-stability_top")
     look(page, "8-options")
     page.click("#check")

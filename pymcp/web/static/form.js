@@ -125,7 +125,8 @@ async function check(event) {
     listFacts(find("#preview .facts"), factsOf(preview.summary));
     find("#preview .log").textContent = respell(preview.log);
     find("#preview").hidden = false;
-    find("#preview").focus();
+    find("#preview").focus({ preventScroll: true });
+    find("#preview").scrollIntoView();
   } catch (error) {
     tell("#refusal", error.message);
     find("#refusal").scrollIntoView({ block: "nearest" });
@@ -169,7 +170,7 @@ export function setUpForm(described) {
   drawOptions();
   changed();
   find("#form").onchange = changed;
-  find("#form").oninput = dropPreview;
+  find("#form").oninput = changed;
   find("#form").onsubmit = check;
   find("#start").onclick = start;
   find("#example").onclick = useExample;
