@@ -5,6 +5,7 @@ requests took, but for those that met a dead or starting server.
 """
 
 import argparse
+import gc
 import sys
 import tempfile
 import threading
@@ -85,6 +86,7 @@ def main() -> None:
         pymcp.simulate(size.genes, 100).expression.T.to_csv(table)
         expected = pymcp.infer(table, verbose=False).edges()
         load = Load(server, table.read_bytes())
+        gc.freeze()  # Else the clients' own pauses to collect garbage would count.
         load.jobs()
         load.is_up.set()
         names = [f"job-{number}.csv" for number in range(size.jobs)]

@@ -1,5 +1,6 @@
 """Putting the service together, and starting it."""
 
+import gc
 import ipaddress
 import os
 import secrets
@@ -54,6 +55,9 @@ def _make_app(service: Service, loops: list[Loop], url: str, is_loopback: bool) 
         threads = [threading.Thread(target=loop, args=[stopping], daemon=True) for loop in loops]
         for thread in threads:
             thread.start()
+        # So that no request waits for routes to be set up, or for a long collection of garbage.
+        app.openapi()
+        gc.freeze()
         yield
         stopping.set()
         for thread in threads:
