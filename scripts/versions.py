@@ -103,6 +103,7 @@ def newest() -> None:
 def plain() -> None:
     folder = create("plain", f"3.{newest_python() - 1}")
     optional = {name_of(r) for name in EXTRAS_TO_TEST for r in EXTRAS[name]}
+    optional -= {"anyio", "pydantic", "starlette"}  # anndata and the test tools need these too.
     lacking = optional | {"decoupler", "mpich", "scanpy"}  # These would bring extras with them.
     add_tools(folder, lacking, ".")
     frozen = [BIN / "uv", "pip", "freeze", "-q", "--python", folder / "bin/python"]
