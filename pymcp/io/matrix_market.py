@@ -57,11 +57,11 @@ def _shared_words(file: Path, other: Path) -> int:
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
-def _find_companion(matrix: Path, option: str) -> Path:
-    """Give the file whose name starts most like the matrix's, and then says what it lists."""
+def _best_companions(matrix: Path, option: str, *new_files: Path) -> list[Path]:
+    """Give the files whose names start most like the matrix's, and then say what they list."""
     matrices = _matrices(matrix.parent)
     ranked = []
-    for file in sorted(matrix.parent.iterdir()):
+    for file in sorted({*matrix.parent.iterdir(), *new_files}):
         shared = _shared_words(file, matrix)
         rest = _words(file)[shared:]
         telling = [place for place, word in enumerate(_COMPANIONS[option]) if word in rest]
@@ -69,11 +69,26 @@ def _find_companion(matrix: Path, option: str) -> Path:
             continue
         if all(_shared_words(file, other) <= shared for other in matrices):  # Or it is another's.
             ranked.append(((-shared, len(rest), telling[0]), file))
-    if not ranked:
+    best = min((rank for rank, _ in ranked), default=None)
+    return [file for rank, file in ranked if rank == best]
+
+
+def files_read(path: Path, new_file: Path) -> list[Path]:
+    """List the matrices at a path and their companions, as they would be beside a new file."""
+    matrices = (_matrices(path) or _matrices(path, "*/*")) if path.is_dir() else [path]
+    files = list(matrices)
+    for matrix in matrices:
+        is_beside = new_file.parent.is_dir() and new_file.parent.samefile(matrix.parent)
+        added = [matrix.parent / new_file.name] if is_beside else []
+        for option in _COMPANIONS:
+            files += _best_companions(matrix, option, *added)
+    return files
+
+
+def _find_companion(matrix: Path, option: str) -> Path:
+    if not (files := _best_companions(matrix, option)):
         kind = option.removesuffix("_file")
         raise InputError(f"no file beside the matrix names its {kind}; give one as `{option}`")
-    best = min(rank for rank, _ in ranked)
-    files = [file for rank, file in ranked if rank == best]
     if any(_words(file) != _words(files[0]) for file in files):
         raise InputError(f"set `{option}` to one of {some(file.name for file in files)}")
     return files[0]

@@ -37,6 +37,11 @@ def test_the_parts_of_a_matrix_are_neither_replaced_nor_hidden(cli, tenx, source
     assert files() == before
 
 
+def test_companions_of_any_name_are_protected(cli, tenx):
+    os.rename("x/hg19/genes.tsv", "x/hg19/rownames.txt")
+    assert "part of the input" in cli("infer x -o x/hg19/rownames.txt", status=1).err
+
+
 def test_a_part_that_is_a_link_protects_its_target(cli, tenx):
     os.rename("x/hg19/genes.tsv", "names.tsv")
     os.symlink("../../names.tsv", "x/hg19/genes.tsv")
@@ -45,8 +50,8 @@ def test_a_part_that_is_a_link_protects_its_target(cli, tenx):
 
 def test_other_files_may_go_beside_a_matrix_again_and_again(cli, tenx):
     for _ in range(2):
-        cli("infer x/hg19 -o x/hg19/edges.tsv --top 5 --checkpoint saved --relations r.tsv")
-    assert len(pd.read_csv("x/hg19/edges.tsv")) == 5
+        cli("infer x/hg19 -o x/hg19/top_genes.tsv --top 5 --checkpoint saved --relations r.tsv")
+    assert len(pd.read_csv("x/hg19/top_genes.tsv")) == 5
 
 
 def test_nothing_is_written_into_a_zarr_store(cli):
