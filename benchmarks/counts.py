@@ -114,7 +114,9 @@ def thinning(options: Namespace) -> None:
 
     def thinned(shares: Any) -> pymcp.Expression:
         counts = cells.stored.astype(int)
-        return cells.with_stored(rng.binomial(counts, shares[cells.by_gene.indices]).astype(float))
+        thinned = cells.by_gene.copy()
+        thinned.data = rng.binomial(counts, shares[cells.by_gene.indices]).astype(float)
+        return cells.with_values(thinned)
 
     whole = top_pairs(cells, regulators=regulators)
     uneven = thinned(np.where(is_thin, 0.25, 1))

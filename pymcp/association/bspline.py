@@ -30,14 +30,15 @@ def _bin_loadings(splines: Splines, genes: slice, conditioning: Conditioning) ->
 
 def spline_weights(expression: Expression, bins: int, order: int, runner: Runner) -> Splines:
     offsets = np.append(0, np.cumsum(expression.detected()))
-    ranges, array = np.column_stack(expression.ranges()), runner.storage.array
+    ranges = np.column_stack(expression.ranges())
+    array = runner.storage.array
     zero_weights, totals = array((2, expression.n_genes, bins), np.float64)
     conditioning = expression.conditioning
     rank = conditioning.rank if conditioning else 0
     splines = Splines(
         bounds=array((expression.n_genes, bins - order + 2), np.int64),
-        samples=array((offsets[-1],), np.uint32),
-        weights=array((offsets[-1], order + -order % AT_ONCE), np.float32),
+        samples=runner.values((offsets[-1],), np.uint32),
+        weights=runner.values((offsets[-1], order + -order % AT_ONCE), np.float32),
         zero_weights=zero_weights,
         totals=totals,
         loadings=array((expression.n_genes, bins, rank), np.float32),

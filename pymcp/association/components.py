@@ -10,14 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.association.correlation import Standardized
-from pymcp.data.bands import split
+from pymcp.data.bands import bands, each_band, split
+from pymcp.data.expression import Expression
 from pymcp.execution.runner import Runner
 
 Singles = NDArray[np.float32]
 
 SPARE_COMPONENTS = 16  # Carried along, since the last few converge slowly.
 PASSES = 4
-_COLUMNS_AT_ONCE = 24
+_DENSE_COLUMNS = 24
+_SPARSE_COLUMNS = 12
+_SAMPLES_TO_SEARCH = 20_000  # Only the last pass, which gives the sizes, needs more cells.
 
 
 class Components(NamedTuple):
@@ -28,24 +31,40 @@ class Components(NamedTuple):
     next_variance: float  # Of the largest component that is left out.
 
 
-def _times_correlations(standardized: Standardized, columns: Singles) -> Singles:
-    if standardized.is_dense:
-        return standardized.values @ (standardized.values.T @ columns)
-    expression = standardized.expression
-    scales = standardized.scales[:, None].astype(np.float32)
-    of_samples = expression.by_gene.T @ (columns * scales)
+def _times_dense(values: Singles, columns: Singles) -> Singles:
+    parts = bands(values.shape, 1 << 22)
+    of_samples = np.zeros((values.shape[1], columns.shape[1]), np.float32)
+    for genes in each_band(values, chosen=parts):
+        of_samples += values[genes].T @ columns[genes]
+    return np.vstack([values[genes] @ of_samples for genes in each_band(values, chosen=parts)])
+
+
+def _times_sparse(expression: Expression, scales: Singles, columns: Singles) -> Singles:
+    from pymcp.association.sparse_products import thin_product, thin_product_of_transpose
+
+    of_samples = thin_product_of_transpose(expression.by_gene, columns * scales[:, None])
     # Centring and conditioning these few columns has the effect of doing so to every gene.
-    of_samples -= of_samples.mean(axis=0, dtype=np.float64)
-    if conditioning := expression.conditioning:
-        of_samples -= conditioning.fitted(conditioning.loadings(of_samples.T)).T
-    return (expression.by_gene @ of_samples) * scales
+    for column in of_samples.T[: columns.shape[1]]:
+        centred = column - column.mean(dtype=np.float64)
+        if conditioning := expression.conditioning:
+            centred -= conditioning.fitted(conditioning.loadings(centred))
+        column[:] = centred
+    return thin_product(expression.by_gene, of_samples)[:, : columns.shape[1]] * scales[:, None]
 
 
-def _one_pass(standardized: Standardized, basis: NDArray[np.float64], runner: Runner) -> Singles:
-    def multiply(columns: slice) -> Singles:
-        return _times_correlations(standardized, basis[:, columns].astype(np.float32))
+def _one_pass(
+    standardized: Standardized, samples: Expression, basis: NDArray[np.float64], runner: Runner
+) -> Singles:
+    """Multiply by the correlations among some samples, or by something proportional to them."""
+    scales = standardized.scales.astype(np.float32)
 
-    pieces = split(basis.shape[1], _COLUMNS_AT_ONCE)
+    def multiply(some: slice) -> Singles:
+        columns = basis[:, some].astype(np.float32)
+        if standardized.is_dense:
+            return _times_dense(standardized.values, columns)
+        return _times_sparse(samples, scales, columns)
+
+    pieces = split(basis.shape[1], _DENSE_COLUMNS if standardized.is_dense else _SPARSE_COLUMNS)
     return np.hstack(runner.collect("Components", pieces, multiply))
 
 
@@ -57,9 +76,12 @@ def leading_components(standardized: Standardized, count: int, runner: Runner) -
     # The random start goes by the genes' spreads, so that their order and names don't matter.
     order = np.argsort(-standardized.scales.astype(np.float32), kind="stable")
     product[order] = np.random.default_rng(0).normal(size=product.shape)
-    for _ in range(PASSES):
+    searched = expression
+    if not standardized.is_dense and (step := expression.n_samples // _SAMPLES_TO_SEARCH) > 1:
+        searched = expression.select_samples(np.arange(0, expression.n_samples, step))
+    for samples in [searched] * (PASSES - 1) + [expression]:
         basis = np.linalg.qr(product.astype(np.float64)).Q
-        product = _one_pass(standardized, basis, runner)
+        product = _one_pass(standardized, samples, basis, runner)
 
     # Nyström's form never explains more than there is, however far the iteration got.
     sizes, directions = np.linalg.eigh(basis.T @ product)

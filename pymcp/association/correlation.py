@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pymcp.association.pairwise import Genes, PairBlock, fill_pairs
-from pymcp.data.bands import split
-from pymcp.data.conditioning import LEAST_VARIANCE_LEFT, Doubles
-from pymcp.data.expression import Expression, without_zeros
+from pymcp.data.bands import bands, release, split
+from pymcp.data.conditioning import LEAST_VARIANCE_LEFT
+from pymcp.data.expression import Expression
+from pymcp.data.gene_rows import take_rows
 from pymcp.execution.runner import Runner
 
 LARGEST_SQUARE = 0.999999  # minet's cap on r², which keeps duplicates finite.
 _SAMPLES_AT_ONCE, _TILE = 4096, (384, 1536)
+SOURCES_AT_ONCE = 2048  # A sparse gene's sums with these fit in a core's fastest cache.
 _FULLEST_SPARSE = 0.4  # Above this share of non-zeros, BLAS on a dense copy is faster.
 
 
@@ -26,11 +28,14 @@ def is_mostly_filled(expression: Expression) -> bool:
     return bool(expression.detected().mean() > _FULLEST_SPARSE * expression.n_samples)
 
 
-def correlation_bytes(expression: Expression, *, precise: bool) -> int:
+def correlation_bytes(expression: Expression, sources: Genes, *, precise: bool) -> int:
     """Give the memory that `correlate` takes beside its result."""
     if is_mostly_filled(expression):
         return (8 if precise else 4) * expression.n_genes * expression.n_samples
-    return 0 if expression.is_sparse else 24 * int(expression.detected().sum())
+    detected = expression.detected()
+    # The sources' values are listed by sample, which takes three copies for a moment.
+    lists = 8 * detected[sources].sum() + 16 * detected[sources[:SOURCES_AT_ONCE]].sum()
+    return int(lists if expression.is_sparse else lists + 8 * detected.sum())
 
 
 class Standardized:
@@ -49,54 +54,52 @@ class Standardized:
         rank = expression.conditioning.rank if expression.conditioning else 0
         self.loadings = runner.storage.array((expression.n_genes, rank), np.float64)
         self.is_dense = dense or is_mostly_filled(expression)
+        self.expression = expression if self.is_dense else expression.without_zeros()
+        self.dtype = dtype
         if self.is_dense:
-            self.values = runner.storage.array(expression.by_gene.shape, dtype)
-        elif not expression.is_sparse:
-            rows = runner.storage.once_per_node(lambda: without_zeros(expression.by_gene))
-            expression = expression.with_values(rows)
-        self.expression, self.dtype = expression, dtype
-        if self.is_dense:
+            self.values = runner.values(expression.by_gene.shape, dtype)
             runner.update("Standardising", expression.gene_bands(), self._measure_dense)
         else:
-            runner.update("Standardising", expression.stored_bands(), self._measure_sparse)
-
-    def _set_scales(self, genes: slice, varies: NDArray[np.bool_], squares: Doubles) -> None:
-        left = squares - np.einsum("ij,ij->i", self.loadings[genes], self.loadings[genes])
-        is_left = varies & (left > LEAST_VARIANCE_LEFT * squares)
-        np.divide(1, np.sqrt(np.abs(left)), out=self.scales[genes], where=is_left)
+            runner.update("Standardising", self.expression.stored_bands(), self._measure_sparse)
 
     def _measure_dense(self, genes: slice) -> None:
         values = self.expression.dense(genes)
         varies = values.min(axis=1) < values.max(axis=1)
-        self.means[genes] = values.mean(axis=1)
+        self.means[genes] = values.sum(axis=1) / self.expression.n_samples
         values -= self.means[genes, None]
         squares = np.einsum("ij,ij->i", values, values)
         if conditioning := self.expression.conditioning:
             self.loadings[genes] = conditioning.loadings(values)
             values -= conditioning.fitted(self.loadings[genes])
-        self._set_scales(genes, varies, squares)
+        self._set_scales(genes, squares, varies)
         np.multiply(values, self.scales[genes, None], out=self.values[genes], casting="same_kind")
 
     def _measure_sparse(self, genes: slice) -> None:
-        rows = self.expression.by_gene[genes].astype(np.float64)
-        n_samples, lengths = rows.shape[1], np.diff(rows.indptr)
-        self.means[genes] = means = rows.sum(axis=1) / n_samples
+        from pymcp.association.sparse_products import gene_moments, times_sparse
+
+        rows = take_rows(self.expression.by_gene, genes)
+        means, squares = gene_moments(rows)
+        self.means[genes] = means
         if conditioning := self.expression.conditioning:
-            of_means = means[:, None] * conditioning.constant
-            self.loadings[genes] = conditioning.loadings(rows) - of_means
-        varies = lengths > 0
-        if (is_filled := lengths == n_samples).any():
-            varies[is_filled] = np.ptp(rows[is_filled].toarray(), axis=1) > 0
-        rows.data = (rows.data - np.repeat(means, lengths)) ** 2
-        self._set_scales(genes, varies, rows.sum(axis=1) + (n_samples - lengths) * means**2)
+            loadings = times_sparse(rows, conditioning.design) @ conditioning.whitening
+            self.loadings[genes] = loadings - means[:, None] * conditioning.constant
+        self._set_scales(genes, squares, squares > 0)
+
+    def _set_scales(self, genes: slice, squares: NDArray[Any], varies: NDArray[np.bool_]) -> None:
+        """Take what the loadings explain from each gene's sum of squares about its mean."""
+        explained = np.einsum("ij,ij->i", self.loadings[genes], self.loadings[genes])
+        is_left = varies & (explained < (1 - LEAST_VARIANCE_LEFT) * squares)
+        np.divide(1, np.sqrt(np.abs(squares - explained)), out=self.scales[genes], where=is_left)
 
     def chunks(self, genes: Any) -> Iterator[NDArray[Any]]:
         """Yield some genes × a few thousand samples at a time, for BLAS or a GPU."""
         parts = split(self.expression.n_samples, _SAMPLES_AT_ONCE)
         if self.is_dense:
-            yield from (self.values[genes, samples] for samples in parts)
+            for samples in parts:
+                yield self.values[genes, samples]
+                release(self.values)
             return
-        by_sample = self.expression.by_gene[genes].tocsc()
+        by_sample = take_rows(self.expression.by_gene, genes).tocsc()
         for samples in parts:
             centred = by_sample[:, samples].toarray() - self.means[genes, None]
             if conditioning := self.expression.conditioning:
@@ -127,31 +130,6 @@ def multiplier(
     return _TILE, multiply
 
 
-def _sparse_tiles(standardized: Standardized) -> tuple[tuple[int, int], PairBlock]:
-    from pymcp.kernels.scratch import aligned_zeros
-    from pymcp.kernels.sparse_products import (
-        CACHED_SAMPLES,
-        PARTNERS,
-        SparseGenes,
-        correlate_sparse,
-    )
-
-    rows, means, scales = standardized.expression.by_gene, standardized.means, standardized.scales
-    genes = SparseGenes(rows.indptr, rows.indices, rows.data, means, scales, rows.shape[1])
-    loadings = standardized.loadings * scales[:, None]
-
-    def multiply(partners: Genes, targets: slice) -> NDArray[Any]:
-        partner_values = aligned_zeros((min(CACHED_SAMPLES, genes.n_samples), PARTNERS), np.float64)
-        block = aligned_zeros((targets.stop - targets.start, PARTNERS), np.float64)
-        cursors = np.concatenate([genes.offsets[targets], genes.offsets[partners]], dtype=np.int64)
-        correlate_sparse(genes, partners, targets.start, partner_values, cursors, block)
-        if loadings.size:
-            block[:, : len(partners)] -= loadings[targets] @ loadings[partners].T
-        return block.T[: len(partners)]
-
-    return (PARTNERS, 2048), multiply
-
-
 def correlations_of(
     standardized: Standardized,
     sources: Genes,
@@ -163,7 +141,10 @@ def correlations_of(
     if standardized.is_dense or runner.gpu is not None:
         shape, multiply = multiplier(standardized.chunks, expression.n_samples, runner)
     else:
-        shape, multiply = _sparse_tiles(standardized)
+        from pymcp.association.sparse_products import sparse_tiles
+
+        moments = standardized.means, standardized.scales, standardized.loadings
+        shape, multiply = sparse_tiles(expression.by_gene, sources, *moments)
 
     def compute(genes: Genes, columns: slice) -> NDArray[Any]:
         return finish(multiply(genes, columns))
@@ -186,3 +167,23 @@ def correlate(
     """
     standardized = Standardized(expression, np.float64 if precise else np.float32, runner)
     return correlations_of(standardized, sources, runner, dtype, finish)
+
+
+def pair_correlations(
+    expression: Expression, first: Genes, second: Genes, runner: Runner
+) -> NDArray[np.float16]:
+    """Give the correlations of some pairs of genes alone."""
+    standardized = Standardized(expression, np.float32, runner)
+    rows = standardized.values if standardized.is_dense else standardized.expression.by_gene
+
+    def compute(some: slice) -> NDArray[Any]:
+        one, other = first[some], second[some]
+        if standardized.is_dense:
+            return np.vecdot(rows[one], rows[other])
+        products = take_rows(rows, one).astype(np.float64).multiply(take_rows(rows, other)).sum(1)
+        products -= expression.n_samples * standardized.means[one] * standardized.means[other]
+        products -= np.vecdot(standardized.loadings[one], standardized.loadings[other])
+        return products * standardized.scales[one] * standardized.scales[other]
+
+    parts = bands((len(first), expression.n_samples), 1 << 19)
+    return np.concatenate([[], *runner.collect("Correlations", parts, compute)]).astype(np.float16)

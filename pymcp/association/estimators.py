@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pymcp.association.correlation import correlate, correlation_bytes, gaussian_mi
+from pymcp.association.correlation import correlate, gaussian_mi
 from pymcp.association.pairwise import Genes
 from pymcp.data.expression import Expression
 from pymcp.data.names import renamed_genes
@@ -20,18 +20,6 @@ def new_network(expression: Expression, sources: Genes, scores: Any, **parameter
     if renamed := renamed_genes(expression.genes, expression.gene_annotations):
         parameters["renamed_genes"] = renamed
     return Network(scores, expression.genes[sources], expression.genes, directed, parameters)
-
-
-def estimator_bytes(expression: Expression, settings: Estimating) -> int:
-    """Give the memory that `estimate` takes beside its result."""
-    estimator = settings.estimator
-    ranks = 8 * expression.stored.size
-    if estimator == "adaptive":
-        return ranks
-    if estimator == "bspline":  # A sample's number, and its weights in threes.
-        return (4 + 12 * -(-settings.spline_order // 3)) * expression.stored.size
-    correlations = correlation_bytes(expression, precise=True)
-    return correlations if estimator == "pearson" else ranks + max(ranks, correlations)
 
 
 def estimate(
@@ -51,7 +39,7 @@ def estimate(
         if estimator == "spearman":
             from pymcp.association.ranking import mean_ranks
 
-            expression = mean_ranks(expression, runner)
+            expression = mean_ranks(expression)
         scores = correlate(
             expression,
             sources,

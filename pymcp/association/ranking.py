@@ -1,5 +1,8 @@
 """Ranking each gene's samples."""
 
+from itertools import pairwise
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,22 +13,33 @@ from pymcp.kernels.ranks import Ranking, record_ranks, write_mean_ranks
 _SPARE_BITS = 29  # Those that double precision has beyond single.
 
 
-def _ascending(values: NDArray[np.float64], is_single: bool) -> NDArray[np.int64]:
-    """Sort each row's places. Values that can carry their own sort three times as fast."""
-    if not is_single or values.shape[1] >> _SPARE_BITS:
-        return np.argsort(values, axis=1)
+def _with_places(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Put each value's column in its spare bits: that sorts three times as fast."""
     # With its place in it, a plain 0 would be subnormal, which a processor may be told to flush.
     keys = (values + 2.0**-1000).view(np.int64)
     keys |= np.arange(values.shape[1])
-    keys.view(np.float64).sort()
-    keys &= (1 << _SPARE_BITS) - 1
-    return keys
+    return keys.view(np.float64)
+
+
+def _places(keys: NDArray[np.float64]) -> NDArray[np.int64]:
+    places = keys.view(np.int64)
+    places &= (1 << _SPARE_BITS) - 1
+    return places
+
+
+def _ascending(values: NDArray[np.float64], is_single: bool) -> NDArray[np.int64]:
+    """Sort each row's places."""
+    if not is_single or values.shape[1] >> _SPARE_BITS:
+        return np.argsort(values, axis=1)
+    keys = _with_places(values)
+    keys.sort()
+    return _places(keys)
 
 
 def rank_genes(expression: Expression, runner: Runner, *, by_place: bool = False) -> Ranking:
     """``by_place`` records where each value stands in its `packed` row, instead of its sample."""
     offsets = np.append(0, np.cumsum(expression.detected()))
-    samples, run_starts = runner.storage.array((2, offsets[-1]), np.uint32)
+    samples, run_starts = runner.values((2, offsets[-1]), np.uint32)
     zero_starts = runner.storage.array((expression.n_genes,), np.int64)
     ranking = Ranking(offsets, samples, run_starts, zero_starts, expression.n_samples)
     is_single = expression.stored.dtype == np.float32
@@ -40,20 +54,29 @@ def rank_genes(expression: Expression, runner: Runner, *, by_place: bool = False
     return ranking
 
 
-def mean_ranks(expression: Expression, runner: Runner) -> Expression:
+def _order_within(values: NDArray[Any], offsets: NDArray[Any]) -> NDArray[np.int64]:
+    """Sort the places of each run of values between offsets."""
+    runs = list(pairwise(offsets.tolist()))
+    if values.dtype != np.float32:
+        return np.concatenate([start + np.argsort(values[start:stop]) for start, stop in runs])
+    keys = _with_places(values.astype(np.float64)[None])[0]
+    for start, stop in runs:
+        keys[start:stop].sort()
+    return _places(keys)
+
+
+def mean_ranks(expression: Expression) -> Expression:
     """Replace values by their mean ranks, shifted so that zeros stay zeros."""
-    ranking = rank_genes(expression, runner, by_place=True)
-    stored = runner.storage.array(expression.stored.shape, np.float64)
+    n_samples = expression.n_samples
+    dtype = np.float32 if n_samples < 1 << 23 else np.float64  # Either holds every half exactly.
 
-    def transform(genes: slice) -> None:
-        if not expression.is_sparse:
-            write_mean_ranks(ranking, genes.start, stored.reshape(expression.by_gene.shape)[genes])
-            return
-        offsets = ranking.offsets[genes.start : genes.stop + 1]
-        lengths = np.diff(offsets)
-        ranks = np.empty((len(lengths), lengths.max()))
-        write_mean_ranks(ranking, genes.start, ranks)
-        stored[offsets[0] : offsets[-1]] = ranks[np.arange(ranks.shape[1]) < lengths[:, None]]
+    def rank(block: Any, _: slice) -> NDArray[Any]:
+        if expression.is_sparse:
+            values, offsets = block.data, block.indptr.astype(np.int64)
+        else:
+            values, offsets = block.ravel(), np.arange(len(block) + 1) * n_samples
+        ranks = np.empty(len(values), dtype)
+        write_mean_ranks(values, offsets, _order_within(values, offsets), n_samples, ranks)
+        return ranks if expression.is_sparse else ranks.reshape(block.shape)
 
-    runner.update("Ranking", expression.gene_bands(), transform)
-    return expression.with_stored(stored)
+    return expression.revalued("Ranking", rank, dtype)

@@ -5,7 +5,7 @@ so nothing is shuffled, and p-values have no floor. docs/counts.md gives the for
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from pymcp.association.pairwise import Genes
 from pymcp.association.ranking import mean_ranks
 from pymcp.data.bands import bands
 from pymcp.data.expression import Expression
+from pymcp.data.gene_rows import take_rows
 from pymcp.execution.runner import Runner
 from pymcp.kernels.normal_scores import LANES, N_STEPS, STEPS_PER_UNIT, write_steps
 
@@ -31,22 +32,22 @@ class RankCorrelations(NamedTuple):
 
 
 def _sums_of_powers(
-    ranks: Expression, genes: slice, strata: NDArray[np.int64]
-) -> list[NDArray[Any]]:
+    ranks: Expression, genes: slice, strata: NDArray[np.int64], n_strata: int
+) -> list[NDArray[np.float64]]:
     """Sum the ranks, their squares and their cubes within strata, as genes × strata."""
-    rows, n_strata = ranks.by_gene[genes], strata.max() + 1
-    firsts = np.arange(rows.shape[0]) * n_strata
-    values = rows.data if ranks.is_sparse else rows
+    rows = take_rows(ranks.by_gene, genes)
+    values = (rows.data if ranks.is_sparse else rows).astype(np.float64)
     squares = values * values
     powers = values, squares, squares * values
+    if n_strata == 1 and not ranks.is_sparse:
+        return [power.sum(axis=1)[:, None] for power in powers]
+    firsts = np.arange(rows.shape[0]) * n_strata
     if ranks.is_sparse:
-        cells = np.repeat(firsts, np.diff(rows.indptr)) + strata[rows.indices]
-    elif n_strata > 1:
-        cells = (firsts[:, None] + strata).ravel()
+        cells = firsts.repeat(np.diff(rows.indptr)) + strata.take(rows.indices)
     else:
-        return [power.sum(axis=1, keepdims=True) for power in powers]
-    sums = (np.bincount(cells, power.ravel(), len(firsts) * n_strata) for power in powers)
-    return [each.reshape(-1, n_strata) for each in sums]
+        cells = (firsts[:, None] + strata).ravel()
+    size = len(firsts) * n_strata
+    return [np.bincount(cells, power.ravel(), size).reshape(-1, n_strata) for power in powers]
 
 
 def _margins(ranks: Expression, runner: Runner) -> Singles:
@@ -60,7 +61,7 @@ def _margins(ranks: Expression, runner: Runner) -> Singles:
     margins = runner.storage.array((ranks.n_genes, 2 * len(sizes) + 1), np.float32)
 
     def measure(genes: slice) -> None:
-        first, second, third = _sums_of_powers(ranks, genes, strata)
+        first, second, third = _sums_of_powers(ranks, genes, strata, len(sizes))
         means = first / sizes
         squares = np.maximum(second - first * means, 0)
         cubes = third - 3 * second * means + 2 * first * means**2
@@ -77,7 +78,7 @@ def _margins(ranks: Expression, runner: Runner) -> Singles:
 
 
 def rank_correlations(expression: Expression, sources: Genes, runner: Runner) -> RankCorrelations:
-    ranks = mean_ranks(expression, runner)
+    ranks = mean_ranks(expression)
     matrix = correlate(ranks, sources, runner, np.float32)
     return RankCorrelations(matrix, _margins(ranks, runner), sources, expression.n_samples)
 

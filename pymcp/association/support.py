@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pymcp.association.pairwise import Genes, fill_pairs
 from pymcp.data.bands import bands, split
 from pymcp.data.expression import Expression
+from pymcp.data.gene_rows import take_rows
 from pymcp.execution.runner import Runner
 
 HALVING_SUPPORT = 5  # An edge that rests on so many cells keeps half of its score.
@@ -26,10 +27,10 @@ def support_dtype(n_samples: int) -> np.dtype[Any]:
 
 
 def _detection_bits(expression: Expression, runner: Runner) -> NDArray[np.int64]:
-    words = runner.storage.array((expression.n_genes, -(-expression.n_samples // 64)), np.int64)
+    words = runner.values((expression.n_genes, -(-expression.n_samples // 64)), np.int64)
 
     def pack(genes: slice) -> None:
-        is_detected = expression.by_gene[genes].astype(bool)
+        is_detected = take_rows(expression.by_gene, genes).astype(bool)
         packed = np.packbits(is_detected.toarray() if expression.is_sparse else is_detected, axis=1)
         words[genes].view(np.uint8)[:, : packed.shape[1]] = packed
 

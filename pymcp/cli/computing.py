@@ -1,19 +1,27 @@
 """The commands that compute networks."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pymcp
 from pymcp.cli.commands import BY_SCORE
 from pymcp.cli.outputs import Outputs, save_table, take
 from pymcp.execution.processes import Processes, joined
-from pymcp.execution.runner import running
+from pymcp.execution.runner import Runner, running
 from pymcp.messages import InputError
 from pymcp.networks.network import Network
+from pymcp.networks.selection import BYTES_PER_EDGE
+from pymcp.settings.edges import Selection
 from pymcp.settings.inputs import TruthReading
 from pymcp.settings.record import Options
 from pymcp.settings.running import Resources
+
+if TYPE_CHECKING:
+    from pymcp.workflows.prepare import Prepared
 
 _FUNCTIONS = {"mi": "mutual_info", "capacity": "path_capacity"}
 
@@ -55,7 +63,7 @@ class Computation:
         selects = job.method.selects or job.selection.fdr is not None
         with running(Resources.of(self.options)) as runner:
             self.processes = runner.processes  # All ranks must wait in the same place.
-            loaders: dict[Any, Loader] = {None: partial(load, self.source, job)}
+            loaders: dict[Any, Loader] = {None: partial(load, self.source, job, runner)}
             if groupby is not None:
                 loaders = group_loaders(self.source, groupby, job, runner)
                 self.check(loaders)
@@ -64,9 +72,16 @@ class Computation:
                 n_genes = prepared.expression.n_genes
                 self.outputs.check_size(selects, job.n_pairs(len(prepared.sources), n_genes))
                 if not is_dry:
-                    self.write(run(prepared, runner), label)
+                    self.write(run(self._cut_if_few(prepared, runner), runner), label)
                 elif self.processes.rank == 0:
                     print(prepared.cost if label is None else f"{label}: {prepared.cost}")
+
+    def _cut_if_few(self, prepared: Prepared, runner: Runner) -> Prepared:
+        """Let the job itself choose edges that are few enough to hold. Others go out in pieces."""
+        job = replace(prepared.job, selection=Selection.of(self.options | self.outputs.selection))
+        n_edges = job.most_edges(len(prepared.sources), prepared.expression.n_genes)
+        is_few = n_edges is not None and n_edges * BYTES_PER_EDGE < runner.storage.spare_bytes()
+        return replace(prepared, job=job) if is_few else prepared
 
     def ensemble(self) -> None:
         from pymcp.methods.ensemble import Mixing

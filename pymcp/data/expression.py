@@ -2,16 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from pymcp.data.bands import bands, split
+from pymcp.data.bands import bands, release, split
 from pymcp.data.conditioning import Conditioning
+from pymcp.data.gene_rows import (
+    OfBand,
+    per_gene,
+    per_sample,
+    rebuilt,
+    revalued,
+    select_columns,
+    select_rows,
+    take_rows,
+    value_bands,
+)
+from pymcp.data.gene_rows import is_sparse as is_sparse
 from pymcp.data.names import Names
+from pymcp.data.transposing import transposed, value_type
 
 if TYPE_CHECKING:
     import anndata
@@ -20,14 +34,9 @@ if TYPE_CHECKING:
 Annotations = dict[str, Names]
 
 
-def is_sparse(matrix: Any) -> bool:
-    return hasattr(matrix, "tocsr")  # Asking SciPy would mean importing it for every run.
-
-
 def as_gene_rows(matrix: Any) -> Any:
     """Give genes × samples in the layout that `Expression` holds. The input is never changed."""
-    # Single precision would turn close values into ties, so it is kept but never introduced.
-    dtype = np.float32 if np.can_cast(matrix.dtype, np.float32) else np.float64
+    dtype = value_type(matrix.dtype)
     if not is_sparse(matrix):
         return np.ascontiguousarray(matrix, dtype)
     from scipy import sparse
@@ -119,6 +128,10 @@ class Expression:
 
     def detected(self) -> NDArray[np.int64]:
         """Count each gene's non-zero samples."""
+        return self._gene_counts
+
+    @cached_property
+    def _gene_counts(self) -> NDArray[np.int64]:
         if self.is_sparse:
             return np.diff(self.by_gene.indptr).astype(np.int64)
         counts = np.full(self.n_genes, self.n_samples, np.int64)
@@ -126,41 +139,79 @@ class Expression:
             is_zero = self.by_gene[genes] == 0
             if is_zero.any():
                 counts[genes] -= is_zero.sum(axis=1, dtype=np.int32)
+            release(self.by_gene)
         return counts
+
+    @cached_property
+    def _sample_counts(self) -> NDArray[np.int64]:
+        def count(block: Any, _: slice) -> NDArray[np.int64]:
+            if self.is_sparse:
+                return np.bincount(block.indices, minlength=self.n_samples)
+            return np.count_nonzero(block, axis=0)
+
+        return per_sample("Counting", self.by_gene, count)
 
     def genes_detected(self) -> NDArray[np.int64]:
         """Count each sample's non-zero genes."""
-        if self.is_sparse:
-            samples = self.by_gene.indices
-            parts = (
-                samples[part] for part in split(len(samples), 1 << 20)
-            )  # bincount widens them.
-            counts = (np.bincount(part, minlength=self.n_samples) for part in parts)
-            return sum(counts, np.zeros(self.n_samples, np.int64))
-        return np.count_nonzero(self.by_gene, axis=0)
+        return self._sample_counts
+
+    @cached_property
+    def _margins(self) -> NDArray[np.float64]:
+        """Each gene's lowest value, highest value and sum, from one pass."""
+
+        @np.errstate(invalid="ignore")  # These are how missing and infinite values are found.
+        def measure(block: Any, _: slice) -> NDArray[np.float64]:
+            margins = np.zeros((block.shape[0], 3))
+            if not self.is_sparse:
+                if block.size:
+                    margins.T[:] = (
+                        block.min(axis=1),
+                        block.max(axis=1),
+                        block.sum(axis=1, dtype=float),
+                    )
+                return margins
+            lengths = np.diff(block.indptr)
+            filled = np.flatnonzero(lengths)
+            starts = block.indptr[filled]
+            margins[filled, 0] = np.minimum.reduceat(block.data, starts)
+            margins[filled, 1] = np.maximum.reduceat(block.data, starts)
+            margins[filled, 2] = np.add.reduceat(block.data, starts, dtype=float)
+            has_zeros = lengths < self.n_samples
+            np.minimum(margins[:, 0], 0, out=margins[:, 0], where=has_zeros)
+            np.maximum(margins[:, 1], 0, out=margins[:, 1], where=has_zeros)
+            return margins
+
+        return per_gene("Counting", self.by_gene, measure).T
 
     def ranges(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Give each gene's lowest and highest value."""
-        low, high = self.by_gene.min(axis=1), self.by_gene.max(axis=1)
-        if self.is_sparse:
-            low, high = low.toarray().ravel(), high.toarray().ravel()
-        return low.astype(np.float64), high.astype(np.float64)
+        return self._margins[0], self._margins[1]
+
+    def totals(self) -> NDArray[np.float64]:
+        """Give each gene's sum."""
+        return self._margins[2]
+
+    def weighted_totals(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Give each sample's sum of its genes times their weights. Equal samples get equal sums."""
+
+        def add_up(block: Any, genes: slice) -> NDArray[np.float64]:
+            # Unlike BLAS, both of these add up every sample in the same order.
+            if self.is_sparse:
+                return weights[genes] @ block
+            return np.einsum("i,ij->j", weights[genes], block)
+
+        return per_sample("Counting", self.by_gene, add_up)
 
     def gene_bands(self) -> list[slice]:
         return bands((self.n_genes, self.n_samples), 1 << 17)
 
     def stored_bands(self) -> list[slice]:
         """Give bands of about equally many stored values, for work that never makes them dense."""
-        if not self.is_sparse:
-            return self.gene_bands()
-        offsets = self.by_gene.indptr
-        starts = np.searchsorted(offsets, np.arange(0, offsets[-1], 1 << 18), side="right") - 1
-        bounds = np.unique([0, *starts, self.n_genes]).tolist()
-        return [slice(start, stop) for start, stop in pairwise(bounds)]
+        return value_bands(self.by_gene)
 
     def dense(self, genes: Any) -> NDArray[np.float64]:
         """Give a copy of some genes × all samples."""
-        rows = self.by_gene[genes]
+        rows = take_rows(self.by_gene, genes)
         return np.array(rows.toarray() if self.is_sparse else rows, np.float64)
 
     def packed(self, genes: slice) -> tuple[NDArray[np.float64], NDArray[np.uint32]]:
@@ -179,12 +230,16 @@ class Expression:
     def with_values(self, by_gene: Any) -> Expression:
         return replace(self, by_gene=as_gene_rows(by_gene))
 
-    def with_stored(self, stored: NDArray[Any]) -> Expression:
-        """Replace `stored`, keeping the places of a sparse matrix's values."""
-        old = self.by_gene
+    def revalued(self, stage: str, compute: OfBand, dtype: DTypeLike = np.float32) -> Expression:
+        """Replace the stored values, a band at a time; see `gene_rows.revalued`."""
+        return replace(self, by_gene=revalued(stage, self.by_gene, compute, dtype))
+
+    def without_zeros(self) -> Expression:
+        """Give the same in sparse form."""
         if self.is_sparse:
-            return self.with_values(type(old)((stored, old.indices, old.indptr), shape=old.shape))
-        return self.with_values(stored.reshape(old.shape))
+            return self
+        rows = rebuilt("Arranging values", self.by_gene, lambda block, _: without_zeros(block))
+        return replace(self, by_gene=rows)
 
     def turned(self) -> Expression:
         """Take the samples for genes, and the genes for samples."""
@@ -194,14 +249,24 @@ class Expression:
 
     def select_genes(self, chosen: NDArray[Any]) -> Expression:
         annotations = {key: column[chosen] for key, column in self.gene_annotations.items()}
-        values = as_gene_rows(self.by_gene[chosen])
+        values = select_rows(self.by_gene, chosen)
         return replace(self, by_gene=values, genes=self.genes[chosen], gene_annotations=annotations)
 
     def select_samples(self, chosen: NDArray[Any]) -> Expression:
+        return self._of_samples(chosen, select_columns(self.by_gene, chosen))
+
+    def sample_selector(self) -> Callable[[NDArray[Any]], Expression]:
+        """Give `select_samples` in a form for many calls, each in time for its own samples."""
+        if not self.is_sparse:
+            return self.select_samples
+        by_sample = transposed(self.by_gene)
+        return lambda chosen: self._of_samples(chosen, transposed(select_rows(by_sample, chosen)))
+
+    def _of_samples(self, chosen: NDArray[Any], by_gene: Any) -> Expression:
         annotations = {key: column[chosen] for key, column in self.sample_annotations.items()}
         return replace(
             self,
-            by_gene=as_gene_rows(self.by_gene[:, chosen]),
+            by_gene=by_gene,
             samples=self.samples[chosen],
             sample_annotations=annotations,
             sample_numbers={key: column[chosen] for key, column in self.sample_numbers.items()},

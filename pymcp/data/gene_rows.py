@@ -61,7 +61,9 @@ def take_rows(rows: Any, genes: Any) -> Any:
         start, stop, _ = genes.indices(rows.shape[0])
         offsets = rows.indptr[start : stop + 1]
         entries = slice(offsets[0], offsets[-1])
-        samples = rows.indices[entries].astype(index_type(rows.shape[1], len(rows.data[entries])))
+        samples = rows.indices[entries].astype(
+            index_type(rows.shape[1], int(offsets[-1] - offsets[0]))
+        )
         block = csr(rows.data[entries].copy(), samples, offsets - offsets[0], rows.shape[1])
     else:
         block = rows[genes]
@@ -97,38 +99,103 @@ def per_sample(stage: str, rows: Any, compute: OfBand, join: Any = np.add) -> ND
     )
 
 
-def rebuilt(stage: str, rows: Any, change: OfBand) -> Any:
-    """Make the matrix in which each band is replaced by what ``change`` gives, of any height."""
+def rebuilt(stage: str, rows: Any, change: OfBand, *, is_small: bool = False) -> Any:
+    """Make the matrix in which each band is replaced by what ``change`` gives.
+
+    A sparse band's size isn't known ahead, so each is made twice unless the result ``is_small``.
+    """
     every_band, place = value_bands(rows), workspace()
-    if len(every_band) == 1:
-        block = change(take_rows(rows, every_band[0]), every_band[0])
-        return block if is_sparse(block) else np.ascontiguousarray(block)
+    if is_small or len(every_band) == 1:
+        return _stacked(over_genes(stage, rows, change))
 
-    def measure(block: Any, genes: slice) -> tuple[NDArray[Any], int, Any, bool]:
-        made = change(block, genes)
-        lengths = np.diff(made.indptr) if is_sparse(made) else np.zeros(len(made), np.int32)
-        return lengths, made.shape[1], made.dtype, is_sparse(made)
+    def made(genes: slice) -> Any:
+        return change(take_rows(rows, genes), genes)
 
-    lengths, (n_samples, *_), (dtype, *_), (sparse, *_) = zip(
-        *over_genes(stage, rows, measure), strict=True
-    )
-    first_rows = np.cumsum([0, *map(len, lengths)])
-    offsets = np.append(0, np.cumsum(np.concatenate(lengths), dtype=np.int64))
+    first = made(every_band[0])
+    if not is_sparse(first):
+        dense = place.values((rows.shape[0], first.shape[1]), first.dtype)
+        place.update(stage, every_band, lambda genes: dense.__setitem__(genes, made(genes)))
+        return dense
+    lengths = per_gene(stage, rows, lambda block, genes: np.diff(change(block, genes).indptr))
+    return _written(stage, lengths, first.shape[1], first.dtype, every_band, made)
+
+
+def _stacked(blocks: list[Any]) -> Any:
+    if not is_sparse(blocks[0]):
+        return np.ascontiguousarray(blocks[0] if len(blocks) == 1 else np.vstack(blocks))
+    from scipy import sparse
+
+    return blocks[0] if len(blocks) == 1 else sparse.vstack(blocks, format="csr")
+
+
+def _written(
+    stage: str,
+    lengths: NDArray[Any],
+    n_samples: int,
+    dtype: DTypeLike,
+    every_band: list[slice],
+    make: Callable[[slice], Any],
+) -> Any:
+    """Make a CSR matrix whose rows have known lengths, a band at a time."""
+    place = workspace()
+    offsets = np.append(0, np.cumsum(lengths, dtype=np.int64))
     n_values = int(offsets[-1])
-    values = place.values((n_values,) if sparse else (len(offsets) - 1, n_samples), dtype)
+    values = place.values((n_values,), dtype)
     samples = place.values((n_values,), index_type(n_values, n_samples))
 
-    def write(number: int) -> None:
-        made = change(take_rows(rows, every_band[number]), every_band[number])
-        start, stop = first_rows[number : number + 2]
-        if sparse:
-            values[offsets[start] : offsets[stop]] = made.data
-            samples[offsets[start] : offsets[stop]] = made.indices
-        else:
-            values[start:stop] = made
+    def write(band: slice) -> None:
+        block = make(band)
+        entries = slice(offsets[band.start], offsets[band.stop])
+        values[entries], samples[entries] = block.data, block.indices
 
-    place.update(stage, range(len(every_band)), write)
-    return csr(values, samples, offsets, n_samples) if sparse else values
+    place.update(stage, every_band, write)
+    return csr(values, samples, offsets, n_samples)
+
+
+def select_rows(rows: Any, chosen: NDArray[Any]) -> Any:
+    """Give ``rows[chosen]``, for a mask or places."""
+    chosen = np.arange(rows.shape[0])[chosen]
+    if not is_sparse(rows):
+        place = workspace()
+        dense = place.values((len(chosen), rows.shape[1]), rows.dtype)
+        place.update(
+            "Selecting", bands(dense.shape), lambda b: dense.__setitem__(b, rows[chosen[b]])
+        )
+        return dense
+    lengths = rows.indptr[chosen + 1] - rows.indptr[chosen]
+    every_band = runs_of(np.append(0, np.cumsum(lengths, dtype=np.int64)), VALUES_IN_A_BAND)
+    return _written(
+        "Selecting",
+        lengths,
+        rows.shape[1],
+        rows.dtype,
+        every_band,
+        lambda b: take_rows(rows, chosen[b]),
+    )
+
+
+def select_columns(rows: Any, chosen: NDArray[Any]) -> Any:
+    """Give ``rows[:, chosen]``, for a mask or places."""
+    chosen = np.arange(rows.shape[1])[chosen]
+    new_places = np.full(rows.shape[1], -1, index_type(rows.shape[1]))
+    new_places[chosen] = np.arange(len(chosen))
+    is_chosen = new_places >= 0
+    ascends = (np.diff(chosen) > 0).all()
+
+    def select(block: Any, _: slice) -> Any:
+        if not is_sparse(block):
+            return block.take(chosen, axis=1)
+        if not ascends:
+            return block[:, chosen].sorted_indices()
+        # SciPy's own way takes time for every column, in every band.
+        entries = np.flatnonzero(is_chosen.take(block.indices))
+        samples = new_places.take(block.indices.take(entries))
+        return csr(
+            block.data.take(entries), samples, np.searchsorted(entries, block.indptr), len(chosen)
+        )
+
+    n_values = (rows.nnz if is_sparse(rows) else rows.size) * len(chosen) / max(rows.shape[1], 1)
+    return rebuilt("Selecting", rows, select, is_small=n_values < 4 * VALUES_IN_A_BAND)
 
 
 def _without_stored_zeros(block: Any, _: slice) -> Any:

@@ -1,5 +1,7 @@
 """Missing and infinite expression values, which are never passed over silently."""
 
+from typing import Any
+
 import numpy as np
 
 from pymcp.data.expression import Expression
@@ -8,15 +10,19 @@ from pymcp.messages import InputError, counted, log
 
 def settle_missing(expression: Expression, missing: str) -> Expression:
     """Refuse, drop or impute missing values as the user chose. Infinite ones are always refused."""
-    stored = expression.stored
-    if not stored.size or (np.isfinite(stored.min()) and np.isfinite(stored.max())):
+    low, high = expression.ranges()
+    affected = np.flatnonzero(~(np.isfinite(low) & np.isfinite(high)))
+    if not len(affected):
         return expression
+    suspect = expression.select_genes(affected)
+    stored = suspect.stored
     places = np.flatnonzero(~np.isfinite(stored))
-    if expression.is_sparse:
-        genes = np.searchsorted(expression.by_gene.indptr, places, side="right") - 1
-        samples = expression.by_gene.indices[places]
+    if suspect.is_sparse:
+        rows = np.searchsorted(suspect.by_gene.indptr, places, side="right") - 1
+        samples = suspect.by_gene.indices[places]
     else:
-        genes, samples = np.divmod(places, expression.n_samples)
+        rows, samples = np.divmod(places, expression.n_samples)
+    genes = affected[rows]
 
     def describe(which: np.ndarray, kind: str) -> str:
         gene, sample = expression.genes[genes[which[0]]], expression.samples[samples[which[0]]]
@@ -45,7 +51,13 @@ def settle_missing(expression: Expression, missing: str) -> Expression:
         present = np.sort(present[~np.isnan(present)])
         # The lower median is one of the gene's values, so counts stay counts.
         medians[gene] = present[(len(present) - 1) // 2] if len(present) else 0
-    filled = stored.copy()
-    filled[places] = medians[genes]
+
+    def impute(block: Any, band: slice) -> Any:
+        if not expression.is_sparse:
+            return np.where(np.isnan(block), medians[band, None], block)
+        return np.where(
+            np.isnan(block.data), medians[band].repeat(np.diff(block.indptr)), block.data
+        )
+
     log.warning(f"Imputed {counted(len(places), 'missing value')} with their genes' medians")
-    return expression.with_stored(filled)
+    return expression.revalued("Imputing", impute, stored.dtype)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
@@ -46,6 +47,7 @@ class Runner(Workspace):
         self.gpu: Gpu | None = None
         if resources.device == "cuda":
             self.gpu = import_module("pymcp.gpu.runtime").Gpu(processes.node_rank)
+        self._lap_start = time.monotonic()
         self._stages = 0
         self._was_interrupted = False
         self._pool = ThreadPoolExecutor(
@@ -55,6 +57,11 @@ class Runner(Workspace):
     def close(self) -> None:
         """Leave no thread behind for a fork, unless that means waiting for an unwanted tile."""
         self._pool.shutdown(wait=not self._was_interrupted)
+
+    def lap(self) -> float:
+        """Give the seconds since the run began, or since the last call."""
+        earlier, self._lap_start = self._lap_start, time.monotonic()
+        return self._lap_start - earlier
 
     def keep_in(self, checkpoint: Checkpoint) -> None:
         """Save the tiles of the job that starts now."""

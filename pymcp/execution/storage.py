@@ -26,6 +26,7 @@ _LIBRARIES = {"numba": 90_000_000, "scipy.sparse": 20_000_000, "pandas": 50_000_
 _MOST_VALUES_IN_MEMORY = 2_000_000_000
 # A tile's working arrays, and the pages of disk matrices that it holds.
 BYTES_PER_THREAD = 80_000_000
+_PAGES_PER_THREAD = 120_000_000  # More, where a tile goes through expression on disk.
 _SMALL = 1 << 20  # Not worth a file.
 _BYTES_BETWEEN_RELEASES = 32_000_000
 _LARGEST_PAGE = 1 << 21  # The system maps a file in pieces of up to this size.
@@ -39,7 +40,8 @@ class Storage:
         self.threads = threads
         # Every rank must choose the same place for a matrix, so all take the tightest node's view.
         self.budget = min(processes.exchange(limit))
-        self.reserved = self.in_memory = 0
+        self.reserved = self.planned = 0
+        self.in_memory = self.in_values = self._most_in_memory = 0
         self.on_disk: list[weakref.ref[NDArray[Any]]] = []
         self._own_bytes = 0
         self._measure()
@@ -60,23 +62,34 @@ class Storage:
         ) // 60
         return min(affordable, 1 << 23)
 
-    def plan(self, working: int, matrices: list[int]) -> tuple[int, int]:
+    def spare_bytes(self) -> int:
+        """Give what the plan leaves for a step between two stages."""
+        return self.reserved + self.threads * BYTES_PER_THREAD // 2 + self.budget - self.planned
+
+    def plan(self, working: int, matrices: list[int], values: int = 0) -> tuple[int, int]:
         """Set aside working memory, and give the bytes of memory and of disk that a job needs.
 
-        ``matrices`` are the sizes of those that it holds at once, in the order of their making.
-        A job that can't run is refused here, before it starts.
+        ``matrices`` are the sizes of those that it holds at once, in the order of their making,
+        and ``values`` that of what it makes of the expression. A job that can't run is refused
+        here, before it starts.
         """
         self._measure()
+        counts = self.in_memory, self.in_values, self._most_in_memory
+        held, held_values, most_held = np.max(self.processes.exchange(counts), axis=0).tolist()
+        alive = [array for each in self.on_disk if (array := each()) is not None]
+        spills = held_values + values > self._room_for_values()
+        if alive or spills:
+            working += self.threads * self.processes.node_size * _PAGES_PER_THREAD
         self.reserved = working
-        memory = self.baseline + max(self.processes.exchange(self.in_memory)) + working
-        disk = 0
-        everything = size_text(memory + sum(matrices))
+        memory = self.baseline + held + working
+        everything = size_text(memory + values + sum(matrices))
         if memory > self.budget:
             raise InputError(
                 f"this job needs {everything} of memory, or {size_text(memory)} when it works from "
                 f"disk, but `memory` is {size_text(self.budget)}; use fewer genes or `threads`"
             )
-        for size in matrices:
+        disk = values if spills else 0
+        for size in [values - disk, *matrices]:
             if memory + size <= self.budget:
                 memory += size
             else:
@@ -88,7 +101,8 @@ class Storage:
                 f"{size_text(self.budget)} of memory and {size_text(free)} in {folder}; use fewer "
                 "genes, give `regulators`, or set TMPDIR to a larger disk"
             )
-        return memory, disk
+        self.planned = memory
+        return max(memory, self.baseline + most_held), disk + sum(each.nbytes for each in alive)
 
     def array(self, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
         """Give zeros in memory, one copy for each node."""
@@ -99,22 +113,31 @@ class Storage:
 
     def matrix(self, shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
         """Give zeros that are used a tile at a time, and so may be on disk."""
-        return self._within(self.budget - self.baseline - self.reserved, shape, dtype)
+        return self._place(shape, dtype, self._fits(size_of(shape, dtype)), is_values=False)
 
     def values(self, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-        """Give zeros for expression, which leaves half of the memory to the network."""
-        room = (self.budget - self.baseline - self.reserved) // 2
+        """Give the same for expression, which leaves most of the memory to the network."""
         size = size_of(shape, dtype)
-        if size > _SMALL and size < shutil.disk_usage(tempfile.gettempdir()).free:
-            room = min(room, _MOST_VALUES_IN_MEMORY)
-        return self._within(room if size > _SMALL else sys.maxsize, shape, dtype)
+        wants_memory = (
+            self.in_values + size <= self._room_for_values()
+            or size > shutil.disk_usage(tempfile.gettempdir()).free
+        )
+        in_memory = size <= _SMALL or (wants_memory and self._fits(size))
+        return self._place(shape, dtype, in_memory, is_values=True)
 
-    def _within(self, room: int, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-        size = size_of(shape, dtype)
-        if all(self.processes.exchange(self.in_memory + size <= room)):
+    def _fits(self, size: int) -> bool:
+        return self.baseline + self.reserved + self.in_memory + size <= self.budget
+
+    def _room_for_values(self) -> int:
+        return min((self.budget - self.baseline) // 2, _MOST_VALUES_IN_MEMORY)
+
+    def _place(
+        self, shape: tuple[int, ...], dtype: DTypeLike, in_memory: bool, *, is_values: bool
+    ) -> NDArray[Any]:
+        if all(self.processes.exchange(in_memory)):
             array = self.array(shape, dtype)
-            self._count(size)
-            weakref.finalize(array, self._count, -size)
+            self._count(array.nbytes, is_values)
+            weakref.finalize(array, self._count, -array.nbytes, is_values)
         else:
             array = map_file(self.processes, tempfile.gettempdir(), shape, dtype, DiskMap)
             self.on_disk = [each for each in self.on_disk if each() is not None]
@@ -154,5 +177,7 @@ class Storage:
         result: Result = pickle.loads(outline, buffers=parts)
         return result
 
-    def _count(self, size: int) -> None:
+    def _count(self, size: int, is_values: bool) -> None:
         self.in_memory += size
+        self.in_values += size * is_values
+        self._most_in_memory = max(self._most_in_memory, self.in_memory)

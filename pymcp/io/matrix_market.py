@@ -11,8 +11,8 @@ import numpy as np
 from pymcp.data.bands import split
 from pymcp.data.expression import Annotations, Expression, as_gene_rows
 from pymcp.data.names import Names, as_names
+from pymcp.data.transposing import read_pieces
 from pymcp.data.workspace import workspace
-from pymcp.io.blocks import read_pieces
 from pymcp.io.delimited import SPACES, find_separator, open_table, split_line
 from pymcp.io.files import FilePath, open_bytes, reading
 from pymcp.io.naming import are_row_numbers, best_column, take_names

@@ -5,7 +5,7 @@ import numpy as np
 
 from pymcp.data.expression import Expression
 from pymcp.data.names import Names, as_names
-from pymcp.io.blocks import Compressed, read_compressed
+from pymcp.data.transposing import Compressed, read_compressed
 from pymcp.io.naming import take_names
 from pymcp.messages import InputError, counted, log, not_found, some
 

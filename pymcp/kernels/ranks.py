@@ -100,17 +100,31 @@ def inverse_shares(low: int, cut: int, high: int) -> tuple[float, float]:
 
 
 @kernel
-def write_mean_ranks(ranking: Ranking, first_gene: int, out: NDArray[np.float64]) -> None:
-    """Give neighbouring genes' non-zero samples their mean ranks, counted from that of zero."""
-    for row in range(len(out)):
-        gene = first_gene + row
-        zero = ranking.zero_starts[gene] + (zero_count(ranking, gene) - 1) / 2
-        start, last = ranking.offsets[gene], ranking.offsets[gene + 1]
-        while start < last:
-            stop = start + 1
-            while stop < last and ranking.run_starts[stop] == ranking.run_starts[start]:
-                stop += 1
-            rank = ranking.run_starts[start] + (stop - start - 1) / 2
-            for entry in range(start, stop):
-                out[row, ranking.samples[entry]] = zero - rank
-            start = stop
+def write_mean_ranks(
+    values: NDArray[Any],
+    offsets: NDArray[np.int64],
+    ascending: NDArray[np.int64],
+    n_samples: int,
+    out: NDArray[Any],
+) -> None:
+    """Give genes' values their mean ranks, counted from that of zero. Zeros may be left out."""
+    for gene in range(len(offsets) - 1):
+        first, last = offsets[gene], offsets[gene + 1]
+        first_zero = first
+        while first_zero < last and values[ascending[first_zero]] < 0:
+            first_zero += 1
+        first_positive = first_zero
+        while first_positive < last and values[ascending[first_positive]] == 0:
+            out[ascending[first_positive]] = 0
+            first_positive += 1
+        half_zeros = (n_samples - (last - first) + first_positive - first_zero + 1) / 2
+        below = first, first_zero, 1 - half_zeros - first_zero
+        above = first_positive, last, half_zeros - first_positive
+        for start, end, shift in (below, above):
+            while start < end:
+                value, stop = values[np.uint64(ascending[start])], start + 1
+                while stop < end and values[np.uint64(ascending[stop])] == value:
+                    stop += 1
+                for entry in range(start, stop):
+                    out[np.uint64(ascending[entry])] = (start + stop - 1) / 2 + shift
+                start = stop

@@ -41,15 +41,13 @@ def add_shared_products(
         sums = out[row]
         entry, end = np.uint64(cursors[row]), np.uint64(genes.offsets[row + 1])
         while entry < end and genes.places[entry] < stop_sample:
-            upcoming = sources.offsets[genes.places[min(entry + np.uint64(_AHEAD), end - one)]]
-            for line in range(0, 96, 16):
-                prefetch(sources.values, upcoming + line)
-            for line in range(0, 96, 32):
-                prefetch(sources.places, upcoming + line)
+            upcoming = genes.places[min(entry + np.uint64(_AHEAD), end - one)]
+            for line in range(sources.offsets[upcoming], sources.offsets[upcoming + 1], 16):
+                prefetch(sources.values, line)
+                prefetch(sources.places, line)
             sample, value = np.uint64(genes.places[entry]), np.float64(genes.values[entry])
-            for other in range(
-                np.uint64(sources.offsets[sample]), np.uint64(sources.offsets[sample + one])
-            ):
+            first, last = sources.offsets[sample], sources.offsets[sample + one]
+            for other in range(np.uint64(first), np.uint64(last)):
                 sums[np.uint64(sources.places[other])] += value * sources.values[other]
             entry += one
         cursors[row] = entry

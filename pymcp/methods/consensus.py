@@ -52,9 +52,9 @@ def cost(size: Size, settings: Fitting) -> Needs:
     expression = size.expression
     # Two products for the curves, then the passes that find the components.
     curves = 2 * costs.product_nanoseconds(size) if is_mostly_filled(expression) else 0
-    components = 8 * 4 * 48 * (expression.n_genes + expression.n_samples)
-    scoring = Needs((), components, curves + 40, 40 * expression.stored.size)
-    needs = costs.correlating(size, 4, 4).then(scoring)
+    components = 8 * 4 * 48 * expression.n_genes + 120 * expression.n_samples * size.n_threads
+    scoring = Needs((), components, curves + 25, nanoseconds_per_value=15)
+    needs = costs.correlating(size, 4, 4, 2).then(scoring)
     return needs if settings.known is None else needs.then(_learning_cost(size, settings.known))
 
 

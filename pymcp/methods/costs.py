@@ -12,36 +12,53 @@ from pymcp.settings.estimators import Estimating
 RESCORING = Needs(nanoseconds_per_pair=10)  # A pass over the pairs, in place.
 
 
+def _filled_shares(size: Size) -> tuple[float, float]:
+    """Give the share of non-zero values among the sources', and among all."""
+    shares = size.expression.detected() / size.expression.n_samples
+    return float(shares[size.sources].mean()), float(shares.mean())
+
+
 def product_nanoseconds(size: Size) -> float:
-    """Give the time of one correlation, in single precision."""
-    return 0.025 * size.expression.n_samples + 10
+    """Give the time of one correlation."""
+    from pymcp.association.correlation import is_mostly_filled
+
+    of_sources, of_all = _filled_shares(size)
+    per_sample = (
+        0.016 if is_mostly_filled(size.expression) else of_all * min(0.6 * of_sources, 0.07)
+    )
+    return per_sample * size.expression.n_samples + 5
 
 
-def _on_expression(size: Size, prepared_bytes: int, nanoseconds: float, *matrices: int) -> Needs:
-    per_gene = 3_000 * size.expression.n_genes
-    per_thread = 500 * size.expression.n_samples * size.n_threads
-    return Needs(matrices, prepared_bytes + per_gene + per_thread, nanoseconds)
-
-
-def correlating(size: Size, *matrices: int, of_ranks: bool = False) -> Needs:
+def correlating(size: Size, *matrices: int, of_ranks: bool = False, precise: bool = False) -> Needs:
     from pymcp.association.correlation import correlation_bytes
 
-    prepared = correlation_bytes(size.expression, precise=False)
-    ranks = 8 * size.expression.stored.size if of_ranks else 0
-    return _on_expression(size, prepared + ranks, product_nanoseconds(size), *matrices)
+    expression = size.expression
+    values = correlation_bytes(expression, size.sources, precise=precise)
+    return Needs(
+        matrices,
+        working_bytes=2_000 * expression.n_genes + 100 * expression.n_samples * size.n_threads,
+        nanoseconds_per_pair=product_nanoseconds(size) * (2 if precise else 1),
+        value_bytes=values + 4 * size.n_values * of_ranks,
+        nanoseconds_per_value=30 if of_ranks else 10,
+    )
 
 
 def estimating(size: Size, settings: Estimating) -> Needs:
-    from pymcp.association.estimators import estimator_bytes
-
-    values_per_gene = size.expression.stored.size / size.expression.n_genes
+    if settings.estimator in ("pearson", "spearman"):
+        return correlating(size, 4, of_ranks=settings.estimator == "spearman", precise=True)
+    expression = size.expression
+    values_per_gene = size.n_values / expression.n_genes
     if settings.estimator == "adaptive":
         nanoseconds = 55 + 0.06 * values_per_gene
-    elif settings.estimator == "bspline":
+        value_bytes, n_loadings = 8, 32
+    else:  # It keeps a sample's number, and its weights in threes.
         nanoseconds = settings.bins * (3 + 0.036 * values_per_gene)
-    else:
-        nanoseconds = 2 * product_nanoseconds(size) + 20
-    return _on_expression(size, estimator_bytes(size.expression, settings), nanoseconds, 4)
+        value_bytes, n_loadings = 4 + 12 * math.ceil(settings.spline_order / 3), settings.bins
+    rank = expression.conditioning.rank if expression.conditioning else 0
+    per_gene = 3_000 + 4 * n_loadings * rank
+    working = per_gene * expression.n_genes + 500 * expression.n_samples * size.n_threads
+    nanoseconds += n_loadings**2 * rank / 30
+    return Needs((4,), working, nanoseconds, 0, value_bytes * size.n_values, 20)
 
 
 def paths(size: Size, length: int, n_matrices: int = 1) -> Needs:

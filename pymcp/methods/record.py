@@ -21,8 +21,17 @@ class Size(NamedTuple):
     """What a job's cost depends on, beside its settings."""
 
     expression: Expression
-    n_sources: int
+    sources: Genes
     n_threads: int  # On one node.
+
+    @property
+    def n_sources(self) -> int:
+        return len(self.sources)
+
+    @property
+    def n_values(self) -> int:
+        """How many the expression stores."""
+        return int(self.expression.stored.size)
 
 
 class Needs(NamedTuple):
@@ -32,6 +41,8 @@ class Needs(NamedTuple):
     working_bytes: int = 0  # The most that it holds beside those.
     nanoseconds_per_pair: float = 0
     nanoseconds_per_node: float = 0  # Work that nodes can't share.
+    value_bytes: int = 0  # What it makes of the expression, which may go to disk.
+    nanoseconds_per_value: float = 0
 
     def then(self, other: Needs) -> Needs:
         return Needs(
@@ -39,6 +50,8 @@ class Needs(NamedTuple):
             max(self.working_bytes, other.working_bytes),
             self.nanoseconds_per_pair + other.nanoseconds_per_pair,
             self.nanoseconds_per_node + other.nanoseconds_per_node,
+            max(self.value_bytes, other.value_bytes),
+            self.nanoseconds_per_value + other.nanoseconds_per_value,
         )
 
 

@@ -205,6 +205,15 @@ class Network:
             parameters=parameters,
         )
 
+    def with_layer(self, name: str, matrix: NDArray[Any]) -> Network:
+        """Add a dense matrix, of which a sparse network takes only its own pairs."""
+        if not self.is_sparse:
+            added: dict[str, Any] = {name: matrix}
+        else:
+            pairs = stored_pairs(self.scores)
+            added = sparse_matrices(self.shape, pairs, {name: take_pairs(matrix, *pairs)})
+        return replace(self, **added)
+
     def values_at(self, pairs: Pairs) -> dict[str, NDArray[Any]]:
         """Give what each matrix but ``kept`` holds for some pairs."""
         return {

@@ -1,13 +1,11 @@
 """Samples that would make edges by themselves: failed libraries, and copies."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.data.bands import bands
 from pymcp.data.conditioning import Doubles
 from pymcp.data.expression import Expression
+from pymcp.data.gene_rows import per_sample, select_columns
 from pymcp.preparation.units import evenly
 
 Marks = NDArray[np.bool_]
@@ -19,28 +17,21 @@ _LARGEST_SHARE = 0.1  # More odd samples than this are a group, not failures.
 _LEAST_DEPTH = 0.02  # Of the median.
 
 
-def _probe(expression: Expression) -> Doubles:
-    return expression.dense(evenly(expression.n_genes, _PROBED_GENES))
+def _probed(expression: Expression) -> NDArray[np.int64]:
+    return evenly(expression.n_genes, _PROBED_GENES)
 
 
 def find_empty(expression: Expression) -> Marks:
     """Mark the samples in which every gene is 0, where that can't be chance."""
-    if not expression.is_sparse and _probe(expression).any(axis=0).all():
+    if (expression.detected() == expression.n_samples).any():
         return np.zeros(expression.n_samples, bool)
     filled = expression.genes_detected()
     return (filled == 0) & (np.median(filled) >= _FEWEST_GENES / 2)
 
 
-def _repeats(rows: Any, n_genes: int) -> NDArray[np.int64]:
+def _repeats(expression: Expression) -> NDArray[np.int64]:
     """Give, for each sample, the first one that has the same random sum of its values."""
-    weights = np.random.default_rng(0).uniform(1, 2, n_genes)
-    sums = np.zeros(rows.shape[1])
-    for genes in bands(rows.shape, 1 << 24):
-        # Unlike BLAS, both of these add up every sample in the same order.
-        if isinstance(rows, np.ndarray):
-            sums += np.einsum("i,ij->j", weights[genes], rows[genes])
-        else:
-            sums += weights[genes] @ rows[genes]
+    sums = expression.weighted_totals(np.random.default_rng(0).uniform(1, 2, expression.n_genes))
     _, firsts, codes = np.unique(sums, return_index=True, return_inverse=True)
     return firsts[codes]
 
@@ -49,15 +40,14 @@ def find_copies(expression: Expression) -> Marks:
     """Mark the samples that equal an earlier one in too many values for chance."""
     samples = np.arange(expression.n_samples)
     is_copy = np.zeros(len(samples), bool)
-    if not expression.is_sparse:
-        probe = _probe(expression)
-        if (_repeats(probe, len(probe)) == samples).all():
-            return is_copy
-    originals = _repeats(expression.by_gene, expression.n_genes)
+    if (_repeats(expression.select_genes(_probed(expression))) == samples).all():
+        return is_copy
+    originals = _repeats(expression)
     suspects = np.flatnonzero(originals != samples)
     if not len(suspects):
         return is_copy
-    copies, theirs = expression.by_gene[:, suspects], expression.by_gene[:, originals[suspects]]
+    copies = select_columns(expression.by_gene, suspects)
+    theirs = select_columns(expression.by_gene, originals[suspects])
     is_equal = np.ravel((copies != theirs).sum(axis=0)) == 0
     is_rich = np.ravel((copies != 0).sum(axis=0)) >= _FEWEST_GENES
     is_copy[suspects] = is_equal & is_rich
@@ -82,11 +72,16 @@ def find_off_scale(expression: Expression) -> Marks:
 
     A knock-out or a stress moves some genes, and in both directions, so it stays.
     """
-    genes = _probe(expression)
+    probed = _probed(expression)
+    needed = max(_FEWEST_GENES, len(probed) / 2)
+    # A gene that is mostly 0 has equal quartiles, and needn't be looked at.
+    if np.count_nonzero(2 * expression.detected()[probed] >= expression.n_samples - 2) < needed:
+        return np.zeros(expression.n_samples, bool)
+    genes = expression.dense(probed)
     quartiles = np.sort(genes, axis=1)[:, np.arange(1, 4) * expression.n_samples // 4]
     lower, middle, upper = quartiles.T
     is_telling = (lower < middle) & (middle < upper)
-    if is_telling.sum() < max(_FEWEST_GENES, len(genes) / 2):
+    if is_telling.sum() < needed:
         return np.zeros(expression.n_samples, bool)
     spreads = (upper - lower)[is_telling, None] / 1.35
     scores = np.sort((genes[is_telling] - middle[is_telling, None]) / spreads, axis=0)
@@ -103,12 +98,13 @@ def find_inflated(expression: Expression) -> Marks:
     """Mark the samples whose non-zero values are many times the usual size."""
     if expression.n_genes < _FEWEST_GENES:
         return np.zeros(expression.n_samples, bool)
-    is_filled = _probe(expression).all()
+    is_filled = (expression.detected()[_probed(expression)] == expression.n_samples).all()
     probe = expression.select_genes(
         evenly(expression.n_genes, _PROBED_GENES if is_filled else _PROBED_SPARSE_GENES)
     )
     filled = probe.genes_detected()
-    levels = np.ravel(abs(probe.by_gene).sum(axis=0, dtype=np.float64)) / np.maximum(filled, 1)
+    sizes = per_sample("Counting", probe.by_gene, lambda block, _: abs(block).sum(0, np.float64))
+    levels = sizes / np.maximum(filled, 1)
     return _at_most_a_few(
         (levels > 8 * np.median(levels)) & _is_far_out(levels) & (filled >= _FEWEST_GENES)
     )

@@ -77,20 +77,24 @@ def without_covariate_effects(expression: Expression) -> Expression:
     is_filled = expression.detected() == expression.n_samples
     if not is_filled.any():
         return expression
-    stored = expression.stored.copy()
-    for band in expression.gene_bands():
-        genes = band.start + np.flatnonzero(is_filled[band])
-        values = expression.dense(genes)
+
+    def adjust(block: Any, band: slice) -> NDArray[Any]:
+        rows = np.flatnonzero(is_filled[band])
+        stored = block.data if expression.is_sparse else block.copy()
+        if not len(rows):
+            return stored
+        values = expression.dense(band.start + rows)
         means = values.mean(axis=1, keepdims=True)
         values -= means
         residuals = values - conditioning.fitted(conditioning.loadings(values))
         residuals[residuals.var(axis=1) <= LEAST_VARIANCE_LEFT * values.var(axis=1)] = 0
         if expression.is_sparse:
-            starts = expression.by_gene.indptr[genes]
-            stored[starts[:, None] + np.arange(expression.n_samples)] = residuals + means
+            stored[block.indptr[rows, None] + np.arange(expression.n_samples)] = residuals + means
         else:
-            stored.reshape(expression.by_gene.shape)[genes] = residuals + means
-    adjusted = expression.with_stored(stored)
+            stored[rows] = residuals + means
+        return stored
+
+    adjusted = expression.revalued("Conditioning", adjust, expression.by_gene.dtype)
     if np.equal(*adjusted.ranges()).all():
         raise InputError(f"{no_variation}: they explain every gene")
     return adjusted

@@ -9,6 +9,10 @@ from numpy.typing import NDArray
 from pymcp.data.bands import bands
 from pymcp.data.conditioning import Doubles
 from pymcp.data.expression import Expression, without_zeros
+from pymcp.data.gene_rows import per_sample, take_rows
+from pymcp.data.transposing import transposed
+from pymcp.data.workspace import workspace
+from pymcp.machine import check_room
 from pymcp.messages import InputError, log
 from pymcp.preparation.size_factors import estimate_size_factors, gene_means
 from pymcp.preparation.units import (
@@ -22,6 +26,7 @@ from pymcp.preparation.units import (
     without_log,
 )
 
+_STAGE = "Normalising"
 _SMALL_MEAN = 2.0
 _FEWEST_GENES_FOR_DEPTH = 50
 _GENES_WITH_A_ONE = 200  # A cell that detects so many has a count of 1 among them.
@@ -43,31 +48,29 @@ def _transformed(
     expression: Expression, transform: Callable[[Any, Any, Any], NDArray[Any]]
 ) -> Expression:
     """Replace the values by ``transform(values, genes, samples)``, which must keep zeros."""
-    rows = expression.by_gene
-    stored = np.empty(expression.stored.shape, np.float32)
-    for genes in bands(rows.shape, 1 << (22 if expression.is_sparse else 18)):
+
+    def compute(block: Any, genes: slice) -> NDArray[Any]:
         numbers = np.arange(genes.start, genes.stop)
         if expression.is_sparse:
-            bounds = rows.indptr[genes.start : genes.stop + 1]
-            entries = slice(bounds[0], bounds[-1])
-            numbers = np.repeat(numbers, np.diff(bounds))
-            stored[entries] = transform(rows.data[entries], numbers, rows.indices[entries])
-        else:
-            stored.reshape(rows.shape)[genes] = transform(
-                rows[genes], numbers[:, None], slice(None)
-            )
-    return expression.with_stored(stored)
+            return transform(block.data, numbers.repeat(np.diff(block.indptr)), block.indices)
+        return transform(block, numbers[:, None], slice(None))
+
+    return expression.revalued(_STAGE, compute)
 
 
 def _single_counts(expression: Expression, base: float | None) -> Doubles:
     """Give each sample's value of one count, on the linear scale; infinity for an empty sample."""
     rows = expression.by_gene
+
+    def smallest(block: Any, _: slice) -> NDArray[Any]:
+        found = np.full(expression.n_samples, np.inf, rows.dtype)
+        np.minimum.at(found, block.indices, block.data)
+        return found
+
     if expression.is_sparse and np.median(expression.genes_detected()) > _GENES_WITH_A_ONE:
-        smallest = np.full(expression.n_samples, np.inf, rows.dtype)
-        np.minimum.at(smallest, rows.indices, rows.data)
-        return without_log(smallest, base)
-    by_sample = rows.T.tocsr() if expression.is_sparse else rows.T
-    parts = (by_sample[samples] for samples in bands(by_sample.shape))
+        return without_log(per_sample(_STAGE, rows, smallest, np.minimum), base)
+    by_sample = transposed(rows) if expression.is_sparse else rows.T
+    parts = (take_rows(by_sample, samples) for samples in bands(by_sample.shape))
     dense = (part.toarray() if expression.is_sparse else part for part in parts)
     return np.concatenate([single_counts(without_log(part, base)) for part in dense])
 
@@ -85,10 +88,8 @@ def _relative(factors: Doubles) -> Doubles:
 
 
 def _constant_genes(expression: Expression) -> NDArray[np.bool_]:
-    is_constant = expression.detected() == expression.n_samples
-    if is_constant.any():
-        is_constant[is_constant] = np.equal(*expression.select_genes(is_constant).ranges())
-    return is_constant
+    low, high = expression.ranges()
+    return (low == high) & (expression.detected() == expression.n_samples)
 
 
 def _log_scaled(
@@ -100,6 +101,8 @@ def _log_scaled(
         is_kept = is_kept | _constant_genes(values)
 
     def transform(values: Any, genes: Any, samples: Any) -> NDArray[Any]:
+        if is_kept[genes.min(initial=len(is_kept)) : genes.max(initial=0) + 1].all():
+            return np.log1p(values, dtype=np.float32)
         return np.log1p(values * np.where(is_kept[genes], 1, inverses[samples]), dtype=np.float32)
 
     return _transformed(values, transform)
@@ -119,10 +122,12 @@ def _from_counts(
 
 def _single_reads(linear: Expression) -> Doubles:
     """Give the value that stands for one read of each gene, so that log1p closes the gap to 0."""
-    smallest = np.empty(linear.n_genes)
-    for genes in linear.gene_bands():
+
+    def find_smallest(genes: slice) -> Doubles:
         values = linear.packed(genes)[0]
-        smallest[genes] = np.where(values > 0, values, np.inf).min(axis=1)
+        return np.where(values > 0, values, np.inf).min(axis=1)
+
+    smallest = np.concatenate(workspace().collect(_STAGE, linear.gene_bands(), find_smallest))
     detected = linear.detected()
     has_zeros = (detected > 0) & (detected < 0.9 * linear.n_samples)
     if has_zeros.mean() < 0.02:
@@ -182,6 +187,7 @@ def _with_zeros(expression: Expression, rows: NDArray[np.float32]) -> Expression
 
 def _from_scaled(expression: Expression) -> Normalized:
     log.info("The values are scaled; taking each gene's repeated minimum for its zero")
+    check_room(6 * expression.n_genes * expression.n_samples, "restoring the zeros")
     rows = np.empty(expression.by_gene.shape, np.float32)
     for genes in expression.gene_bands():
         values = expression.dense(genes)
@@ -194,6 +200,7 @@ def _from_scaled(expression: Expression) -> Normalized:
 
 def _from_residuals(expression: Expression) -> Normalized:
     log.info("The values are residuals; taking a sparse gene's negative values for its zeros")
+    check_room(6 * expression.n_genes * expression.n_samples, "restoring the zeros")
     rows = np.empty(expression.by_gene.shape, np.float32)
     sums, expected = np.zeros((2, expression.n_samples))
     for genes in expression.gene_bands():
@@ -213,7 +220,7 @@ def normalize(
     expression: Expression, unit: Unit, size_factors: Doubles | None, purpose: Purpose
 ) -> Normalized:
     """Normalise values of a known unit, and log what was done."""
-    if unit in ("counts", "linear") and expression.stored.size and expression.stored.min() < 0:
+    if unit in ("counts", "linear") and (expression.ranges()[0] < 0).any():
         raise InputError(
             f'negative values can\'t be {unit}; set `input_unit="log"` to use them as they are'
         )

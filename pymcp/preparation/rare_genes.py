@@ -1,10 +1,13 @@
 """Silencing the genes that are barely seen."""
 
 import math
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from pymcp.data.expression import Expression
+from pymcp.data.gene_rows import csr, rebuilt
 from pymcp.messages import counted, log
 
 
@@ -22,5 +25,12 @@ def silence_rare_genes(expression: Expression, min_detected: int) -> Expression:
         f"Scoring 0 for {counted(np.count_nonzero(rare), 'gene')} detected in fewer than "
         f"{min_detected} samples (`min_detected`)"
     )
-    lengths = detected if expression.is_sparse else expression.n_samples
-    return expression.with_stored(expression.stored * np.repeat(~rare, lengths))
+
+    def silence(block: Any, genes: slice) -> Any:
+        if not expression.is_sparse:
+            return block * ~rare[genes, None]
+        is_kept = (~rare[genes]).repeat(detected[genes])
+        offsets = np.append(0, np.cumsum(detected[genes] * ~rare[genes]))
+        return csr(block.data[is_kept], block.indices[is_kept], offsets, expression.n_samples)
+
+    return replace(expression, by_gene=rebuilt("Selecting", expression.by_gene, silence))

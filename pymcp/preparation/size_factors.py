@@ -7,6 +7,7 @@ import numpy as np
 from pymcp.data.bands import bands
 from pymcp.data.conditioning import Doubles
 from pymcp.data.expression import Expression
+from pymcp.data.gene_rows import select_columns
 from pymcp.preparation.units import evenly
 
 _DEEP_COUNT = 10  # From this mean on, a gene's ratios are finer than its counting noise.
@@ -16,7 +17,7 @@ _CHANCE_DISPERSION = 2.0
 
 
 def gene_means(expression: Expression) -> Doubles:
-    return np.ravel(expression.by_gene.sum(axis=1, dtype=np.float64)) / expression.n_samples
+    return expression.totals() / expression.n_samples
 
 
 def _median_ratios(rows: Any) -> Doubles:
@@ -39,7 +40,7 @@ def _steady_weights(counts: Expression) -> Doubles:
     """Weigh each gene down by how much more it varies than counting does."""
     rows = counts.by_gene
     if counts.n_samples > _SAMPLES_FOR_WEIGHTS:
-        rows = rows[:, evenly(counts.n_samples, _SAMPLES_FOR_WEIGHTS)]
+        rows = select_columns(rows, evenly(counts.n_samples, _SAMPLES_FOR_WEIGHTS))
     rows = rows.astype(np.float64)
     squares = rows * rows
     sums = rows.sum(axis=1)
@@ -61,7 +62,4 @@ def estimate_size_factors(counts: Expression) -> tuple[Doubles, str]:
         rows = counts.by_gene[is_deep]
         return _median_ratios(rows.toarray() if counts.is_sparse else rows), "median ratios"
     weights = _steady_weights(counts)
-    totals = np.zeros(counts.n_samples)
-    for genes in bands(counts.by_gene.shape, 1 << 24):
-        totals += weights[genes] @ counts.by_gene[genes]
-    return totals, "robust totals"
+    return counts.weighted_totals(weights), "robust totals"

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pymcp.data.conditioning import Doubles
 from pymcp.data.expression import Expression
+from pymcp.data.gene_rows import select_columns
 
 Unit = Literal["counts", "linear", "log", "scaled", "residuals"]
 
@@ -24,7 +25,7 @@ def evenly(length: int, most: int) -> NDArray[np.int64]:
 
 def some_samples(expression: Expression) -> Doubles:
     """Give a few samples × all genes, without empty samples."""
-    columns = expression.by_gene[:, evenly(expression.n_samples, _PROBED_SAMPLES)]
+    columns = select_columns(expression.by_gene, evenly(expression.n_samples, _PROBED_SAMPLES))
     samples = np.array(columns.toarray() if expression.is_sparse else columns, np.float64).T
     return samples[samples.any(axis=1)]
 
@@ -66,7 +67,7 @@ def have_equal_totals(samples: Doubles) -> bool:
 
 def _are_ranks(expression: Expression, samples: Doubles) -> bool:
     """Ranks, and values put in equally full bins, give every gene or sample the same values."""
-    totals = expression.by_gene.sum(axis=1, dtype=np.float64)
+    totals = expression.totals()
     is_flat = samples.max() <= 2 * samples.mean()
     return bool(totals.min() == totals.max() or (is_flat and np.ptp(samples.sum(axis=1)) == 0))
 
@@ -87,7 +88,9 @@ def _likely_unit(expression: Expression) -> Unit:
         return _centred_unit(expression)
     if is_whole(samples):
         return (
-            "log" if expression.stored.max() <= 1 or _are_ranks(expression, samples) else "counts"
+            "log"
+            if expression.ranges()[1].max() <= 1 or _are_ranks(expression, samples)
+            else "counts"
         )
     # Medians over samples, so that a failed one decides nothing.
     largest = np.median(samples.max(axis=1))
@@ -101,7 +104,7 @@ def _likely_unit(expression: Expression) -> Unit:
 def detect_unit(expression: Expression) -> Unit:
     """Give the unit. ``"log"`` stands for any values that are fit to be used as they are."""
     unit = _likely_unit(expression)
-    return "log" if unit in ("counts", "linear") and expression.stored.min() < 0 else unit
+    return "log" if unit in ("counts", "linear") and expression.ranges()[0].min() < 0 else unit
 
 
 class Origin(NamedTuple):

@@ -65,7 +65,7 @@ def infer(data: Any, **options: Any) -> Network:
     """
     job = Job.of(options)
     with running(Resources.of(options)) as runner:
-        return run(prepare(partial(load, data, job), job, runner), runner)
+        return run(prepare(partial(load, data, job, runner), job, runner), runner)
 
 
 @takes_a_job(Grouping)
@@ -122,13 +122,13 @@ def dry_run(data: Any, **options: Any) -> Cost:
     """
     job = Job.of(options)
     with running(Resources.of(options)) as runner:
-        return prepare(partial(load, data, job), job, runner).cost
+        return prepare(partial(load, data, job, runner), job, runner).cost
 
 
 def _scores_alone(method: str, data: Any, options: Options) -> Network:
     job = Job.of(options | AS_GIVEN | {"method": method})
     with running(Resources.of(options)) as runner:
-        prepared = prepare(partial(load, data, job), job, runner)
+        prepared = prepare(partial(load, data, job, runner), job, runner)
         return job.score(prepared.expression, prepared.sources, runner)
 
 

@@ -102,9 +102,23 @@ class Job:
     def gives_fdr(self) -> bool:
         return self.method.always_gives_fdr or self.selection.fdr is not None
 
+    @property
+    def cuts_early(self) -> bool:
+        """Whether its edges can be chosen before their false discovery rates are known."""
+        learns = getattr(self.settings, "known", None) is not None
+        return self.selection.cuts_by_score and self.selection.fdr is None and not learns
+
     def n_pairs(self, n_sources: int, n_genes: int) -> int:
         is_undirected = n_sources == n_genes and not self.method.directed
         return n_sources * (n_genes - 1) // (2 if is_undirected else 1)
+
+    def most_edges(self, n_sources: int, n_genes: int) -> int | None:
+        """Say how many edges its selection can keep, if that is known ahead."""
+        per_source = self.selection.top_per_regulator
+        limits = [
+            each for each in (self.selection.top, per_source and per_source * n_sources) if each
+        ]
+        return min(*limits, self.n_pairs(n_sources, n_genes)) if limits else None
 
     def score(self, expression: Expression, sources: Genes, runner: Runner) -> Network:
         """Run the method on expression that has been prepared, and sink unsupported edges."""

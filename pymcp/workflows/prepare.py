@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pymcp.association.pairwise import Genes
 from pymcp.data.expression import Expression
 from pymcp.execution.runner import Runner
-from pymcp.io.expression import read_expression
+from pymcp.io.expression import is_read_in_blocks, read_expression
 from pymcp.messages import counted, log
 from pymcp.methods.record import Size
 from pymcp.preparation.cleaning import clean
@@ -23,9 +23,8 @@ from pymcp.preparation.groups import group_members, sample_labels
 from pymcp.preparation.pairs import read_pairs
 from pymcp.preparation.rare_genes import default_min_detected, silence_rare_genes
 from pymcp.preparation.sources import choose_sources, keep_genes, report_constant
-from pymcp.settings.inputs import GeneChoice
 from pymcp.settings.record import Options
-from pymcp.workflows.cost import Cost, EdgeCount, plan_job
+from pymcp.workflows.cost import Cost, plan_job
 from pymcp.workflows.job import Job
 from pymcp.workflows.stability import check_halves
 
@@ -49,9 +48,15 @@ class Prepared:
     cost: Cost
 
 
-def load(data: Any, job: Job, groupby: Any = None) -> Loaded:
+def _read(data: Any, job: Job, runner: Runner) -> Expression:
+    """All ranks share a file that is read in blocks. One on each node reads any other input."""
+    read = partial(read_expression, data, **job.reading.in_effect())
+    return read() if is_read_in_blocks(data) else runner.storage.once_per_node(read)
+
+
+def load(data: Any, job: Job, runner: Runner, groupby: Any = None) -> Loaded:
     """Read, normalise over all genes, then keep the chosen ones."""
-    expression = read_expression(data, **job.reading.in_effect())
+    expression = _read(data, job, runner)
     groups = {}
     if groupby is not None:  # As an annotation, the labels stay with their samples.
         groups = {_GROUP: sample_labels(groupby, expression)}
@@ -64,11 +69,12 @@ def load(data: Any, job: Job, groupby: Any = None) -> Loaded:
 
 def group_loaders(data: Any, groupby: Any, job: Job, runner: Runner) -> dict[str, Loader]:
     """Load the data once, and give for each group a function that takes its samples."""
-    expression, facts = runner.storage.once_per_node(partial(load, data, job, groupby))
+    expression, facts = load(data, job, runner, groupby)
+    select = expression.sample_selector()
 
     def load_group(name: str, samples: NDArray[np.int64]) -> Loaded:
         log.info(f"Group {name!r}")
-        return Loaded(expression.select_samples(samples), facts | {"group": name})
+        return Loaded(select(samples), facts | {"group": name})
 
     members = group_members(_GROUP, expression)
     return {name: partial(load_group, name, samples) for name, samples in members.items()}
@@ -85,27 +91,23 @@ def _with_pairs_read(job: Job, expression: Expression, sources: Genes) -> Job:
     return job
 
 
-def prepare(
-    loader: Loader, job: Job, runner: Runner, edges_to_list: EdgeCount | None = None
-) -> Prepared:
-    def read() -> tuple[Loaded, Genes, tuple[Any, GeneChoice]]:
-        expression, facts = loader()
-        sources = choose_sources(expression, job.genes.regulators)
-        report_constant(expression)
-        if job.stability.stability:
-            check_halves(expression.n_samples)
-        least = job.preparing.min_detected
-        if least is None:
-            least = default_min_detected(expression.n_samples)
-        expression = without_covariate_effects(silence_rare_genes(expression, least))
-        loaded = Loaded(expression, facts | {"min_detected": least})
-        read_job = _with_pairs_read(job, expression, sources)
-        return loaded, sources, (read_job.settings, read_job.genes)
+def prepare(loader: Loader, job: Job, runner: Runner) -> Prepared:
+    runner.lap()  # Reading and preparing count towards the estimate.
+    expression, facts = loader()
+    sources = choose_sources(expression, job.genes.regulators)
+    report_constant(expression)
+    if job.stability.stability:
+        check_halves(expression.n_samples)
+    least = job.preparing.min_detected
+    if least is None:
+        least = default_min_detected(expression.n_samples)
+    facts = facts | {"min_detected": least}
+    expression = silence_rare_genes(expression, least)
+    expression = without_covariate_effects(expression)
+    job = _with_pairs_read(job, expression, sources)
 
-    (expression, facts), sources, (settings, genes) = runner.storage.once_per_node(read)
-    read_job = replace(job, settings=settings, genes=genes)
-    size = Size(expression, len(sources), runner.threads * runner.processes.node_size)
-    cost = plan_job(size, read_job, runner, edges_to_list)
+    size = Size(expression, sources, runner.threads * runner.processes.node_size)
+    cost = plan_job(size, job, runner)
     threads = counted(runner.threads * runner.processes.size, "thread")
     log.info(f"Method {job.method.name} on {threads}: {cost}")
-    return Prepared(read_job, expression, sources, facts, cost)
+    return Prepared(job, expression, sources, facts, cost)

@@ -2,18 +2,22 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xxhash
 
-from pymcp.association.correlation import correlate
+from pymcp.association.correlation import correlate, pair_correlations
+from pymcp.data.bands import each_band, split
 from pymcp.data.truth import Truth
 from pymcp.execution.checkpoint import Checkpoint
 from pymcp.execution.runner import Runner
 from pymcp.messages import counted, log
 from pymcp.networks.network import Network
+from pymcp.networks.sparse import sparse_matrices, stored_pairs
 from pymcp.settings.as_json import to_json
 from pymcp.settings.record import Options, Settings
 from pymcp.version import __version__
@@ -22,12 +26,19 @@ from pymcp.workflows.prepare import Prepared
 from pymcp.workflows.priors import with_priors
 from pymcp.workflows.stability import edge_stability
 
+# One pair's correlation alone takes about as long as 30 in a matrix.
+_FEW_EDGES = 1 / 30
+
 
 def _digest(*arrays: Any) -> str:
-    digest = hashlib.sha256()
+    digest = xxhash.xxh3_128()
     for array in arrays:
-        is_text = array.dtype == object
-        digest.update("\0".join(array).encode() if is_text else np.ascontiguousarray(array).data)
+        if array.dtype == object:
+            digest.update("\0".join(array).encode())
+            continue
+        flat = np.ascontiguousarray(array).reshape(-1)
+        for part in each_band(flat, chosen=split(len(flat), 1 << 22)):
+            digest.update(flat[part].data)
     return digest.hexdigest()
 
 
@@ -82,24 +93,49 @@ def _parameters(prepared: Prepared, network: Network) -> Options:
     return json.loads(to_json(parameters | {"pymcp_version": __version__}))
 
 
+def _describing_layers(prepared: Prepared, runner: Runner) -> Iterator[tuple[str, Any]]:
+    """Yield, one after another, the matrices that describe edges but don't rank them."""
+    job, expression, sources = prepared.job, prepared.expression, prepared.sources
+    if job.gives_fdr:
+        from pymcp.association.significance import pair_fdr, rank_correlations
+
+        yield "fdr", pair_fdr(rank_correlations(expression, sources, runner), runner)
+    if job.stability.stability:
+        yield "stability", edge_stability(expression, sources, job, runner)
+
+
+def _with_correlations(network: Network, prepared: Prepared, runner: Runner) -> Network:
+    expression, sources = prepared.expression, prepared.sources
+    if network.correlation is not None:
+        return network
+    if network.n_held > _FEW_EDGES * network.n_pairs:
+        return network.with_layer("correlation", correlate(expression, sources, runner, np.float16))
+    rows, columns = stored_pairs(network.scores)
+    values = pair_correlations(expression, sources[rows], columns, runner)
+    return replace(
+        network, **sparse_matrices(network.shape, (rows, columns), {"correlation": values})
+    )
+
+
 def run(prepared: Prepared, runner: Runner) -> Network:
     job, expression, sources = prepared.job, prepared.expression, prepared.sources
     if job.checkpointing.checkpoint is not None:
         runner.keep_in(_open_checkpoint(prepared, runner))
     network = job.score(expression, sources, runner)
-    added: Options = {}
-    if job.gives_fdr:
-        from pymcp.association.significance import pair_fdr, rank_correlations
-
-        added["fdr"] = pair_fdr(rank_correlations(expression, sources, runner), runner)
-    if job.stability.stability:
-        added["stability"] = edge_stability(expression, sources, job, runner)
-    if network.correlation is None:
-        added["correlation"] = correlate(expression, sources, runner, np.float16)
+    parameters = _parameters(prepared, network)
+    if job.cuts_early:  # The dense matrices go before any more are made.
+        network = with_priors(network, expression, sources, job, runner)
+        network = network.select(**job.selection.in_effect())
+    for name, matrix in _describing_layers(prepared, runner):
+        network = network.with_layer(name, matrix)
+        del matrix
+    network = _with_correlations(network, prepared, runner)
     if runner.checkpoint is not None:
         reused = sum(runner.processes.exchange(runner.checkpoint.reused))
         if reused:
             log.info(f"Took {counted(reused, 'finished tile')} from the checkpoint")
-    network = replace(network, **added, parameters=_parameters(prepared, network))
+    network = replace(network, parameters=parameters | network.selection.in_effect())
+    if job.cuts_early:
+        return network
     network = with_priors(network, expression, sources, job, runner)
     return network.select(**job.selection.in_effect()) if job.selection.cuts_by_score else network

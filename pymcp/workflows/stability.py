@@ -33,7 +33,7 @@ def edge_stability(
     counts = runner.storage.matrix((len(sources), expression.n_genes), np.uint16)
 
     def count(samples: NDArray[np.int64]) -> None:
-        half = runner.storage.once_per_node(lambda: expression.select_samples(samples))
+        half = expression.select_samples(samples)
         network = job.score(half, sources, runner)
         choice = or_default(network, EdgeChoice(top=job.stability.stability_top))
         network = with_priors(network, half, sources, job, runner)

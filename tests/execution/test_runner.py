@@ -76,8 +76,8 @@ def test_working_from_disk_gives_the_same_answer(method, regulators, monkeypatch
     values = pymcp.simulate(600, 30).expression.to_numpy()
     expected, plan = pymcp.infer(values, method=method, regulators=regulators), storage.Storage.plan
 
-    def leave_no_room(self, working, matrices):
-        planned = plan(self, working, matrices)
+    def leave_no_room(self, working, *sizes):
+        planned = plan(self, working, *sizes)
         self.budget = self.baseline + working
         return planned
 

@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 from scipy import io, sparse
 
 import pymcp
-from pymcp.data import gene_rows
+from pymcp.data import gene_rows, transposing
 from pymcp.data.workspace import Workspace, working_in
-from pymcp.io import blocks
 
 
 def in_small_blocks(size):
@@ -41,8 +40,8 @@ def test_lines_in_any_order_with_repeats_and_zeros(seed, lines_are_genes, size):
     values, places = rng.integers(3, size=offsets[-1]), rng.integers(length, size=offsets[-1])
     expected = sparse.csr_array((values, places, offsets), shape=(n_lines, length)).toarray()
     with in_small_blocks(size):
-        matrix = blocks.Compressed(values, places, offsets, length)
-        rows = blocks.read_compressed(matrix, lines_are_genes=lines_are_genes)
+        matrix = transposing.Compressed(values, places, offsets, length)
+        rows = transposing.read_compressed(matrix, lines_are_genes=lines_are_genes)
     assert_canonical(rows, expected if lines_are_genes else expected.T)
 
 
@@ -60,8 +59,8 @@ def test_files_and_backed_objects(storage, tmp_path):
 
 def test_large_whole_numbers_stay_exact():
     for largest, dtype in ((1 << 24, np.float32), ((1 << 24) + 1, np.float64)):
-        matrix = blocks.Compressed(np.array([1, largest]), np.array([0, 1]), [0, 1, 2], 2)
-        rows = blocks.read_compressed(matrix, lines_are_genes=False)
+        matrix = transposing.Compressed(np.array([1, largest]), np.array([0, 1]), [0, 1, 2], 2)
+        rows = transposing.read_compressed(matrix, lines_are_genes=False)
         assert (rows.dtype, int(rows[1, 1])) == (dtype, largest)
 
 
@@ -76,12 +75,12 @@ def test_a_damaged_matrix_is_refused(name, value, tmp_path):
 
 def test_offsets_beyond_32_bits(monkeypatch):
     """Too large to make here, so every index is given the type that it would then have."""
-    for module in (blocks, gene_rows):
+    for module in (transposing, gene_rows):
         monkeypatch.setattr(module, "index_type", lambda *sizes: np.int64)
     counts = sparse.csr_array(np.random.default_rng(0).poisson(0.5, (70, 30)))
     with in_small_blocks(100):
-        matrix = blocks.Compressed(counts.data, counts.indices, counts.indptr, 30)
-        rows = blocks.read_compressed(matrix, lines_are_genes=False)
+        matrix = transposing.Compressed(counts.data, counts.indices, counts.indptr, 30)
+        rows = transposing.read_compressed(matrix, lines_are_genes=False)
     assert rows.indptr.dtype == np.int64
     assert_canonical(rows, counts.toarray().T)
 

@@ -57,7 +57,9 @@ def test_correlations(case):
     slow = expected(naive.conditioned_correlation, *case)
     np.testing.assert_allclose(computed(correlate, *case[1:], np.float32), slow, atol=1e-5)
     with running(Resources()) as runner:
-        products = Standardized(case[1], np.float64, runner).multiply(case[2], slice(None))
+        standardized = Standardized(case[1], np.float64, runner)
+        multiply = multiplier(standardized.chunks, case[1].n_samples, runner)[1]
+        products = multiply(np.array(case[2]), slice(None))
     is_pair = naive.off_diagonal(slow.shape, case[2])
     np.testing.assert_allclose(products * is_pair, slow, atol=1e-5)
 

@@ -1,0 +1,131 @@
+"""Products of sparse genes, which may be on disk."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pymcp.association.correlation import SOURCES_AT_ONCE
+from pymcp.association.pairwise import Genes, PairBlock
+from pymcp.data.bands import release, split
+from pymcp.data.gene_rows import runs_of, select_rows
+from pymcp.data.transposing import transposed
+from pymcp.kernels.scratch import aligned_zeros
+from pymcp.kernels.shared_samples import Lists, add_shared_products
+from pymcp.kernels.sparse_products import CACHED_SAMPLES, PARTNERS, SparseGenes, correlate_sparse
+from pymcp.kernels.sparse_rows import COLUMNS, gather_from_samples, spread_to_samples, write_moments
+
+Singles = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+
+# Where more of the sources' values are filled, vectors over all of them beat their lists.
+FULLEST_LISTS = 0.12
+VALUES_IN_A_TILE = 1 << 24
+_CACHED_ENTRIES = 100_000  # Of the sources' lists. They stay in a core's second cache.
+_ENTRIES_BETWEEN_RELEASES = 1 << 22
+
+
+def _lists(rows: Any, some: slice = slice(None)) -> Lists:
+    """Give some rows of a CSR matrix, without a copy."""
+    start, stop, _ = some.indices(rows.shape[0])
+    return Lists(rows.indptr[start : stop + 1], rows.indices, rows.data)
+
+
+def _each_run(rows: Any, size: int, within: slice = slice(None)) -> Iterator[slice]:
+    """Yield runs of rows with about so many values, and let go of each one's pages after it."""
+    first = within.start or 0
+    offsets = _lists(rows, within).offsets
+    for run in runs_of(offsets - offsets[0], size):
+        yield slice(first + run.start, first + run.stop)
+        release(rows.data, rows.indices)
+
+
+def gene_moments(rows: Any) -> Doubles:
+    """Give the genes' means, and their sums of squares about those."""
+    moments = np.empty((2, rows.shape[0]))
+    write_moments(_lists(rows), rows.shape[1], moments)
+    return moments
+
+
+def times_sparse(rows: Any, by_sample: Any, genes: slice = slice(None)) -> Doubles:
+    """Give ``rows[genes] @ by_sample``, both CSR, as a dense matrix."""
+    own = _lists(rows, genes)
+    products = np.zeros((len(own.offsets) - 1, by_sample.shape[1]))
+    cursors = own.offsets[:-1].astype(np.int64)
+    for run in _each_run(by_sample, _ENTRIES_BETWEEN_RELEASES):
+        offsets = _lists(by_sample, run).offsets
+        for cached in runs_of(offsets - offsets[0], _CACHED_ENTRIES):
+            add_shared_products(own, cursors, _lists(by_sample), run.start + cached.stop, products)
+    return products
+
+
+def thin_product_of_transpose(rows: Any, of_genes: Singles) -> Singles:
+    """Give ``rows.T @ of_genes``, padded with zeros to `COLUMNS` columns."""
+    padded = aligned_zeros((len(of_genes), COLUMNS), np.float32)
+    padded[:, : of_genes.shape[1]] = of_genes
+    of_samples = aligned_zeros((rows.shape[1], COLUMNS), np.float32)
+    for genes in _each_run(rows, _ENTRIES_BETWEEN_RELEASES):
+        spread_to_samples(_lists(rows, genes), padded[genes], of_samples)
+    return of_samples
+
+
+def thin_product(rows: Any, of_samples: Singles) -> Singles:
+    """Give ``rows @ of_samples``, which has `COLUMNS` columns."""
+    of_genes = aligned_zeros((rows.shape[0], COLUMNS), np.float32)
+    for genes in _each_run(rows, _ENTRIES_BETWEEN_RELEASES):
+        gather_from_samples(_lists(rows, genes), of_samples, of_genes[genes])
+    return of_genes
+
+
+def _by_lists(rows: Any, sources: Genes, means: Doubles, scales: Doubles) -> PairBlock:
+    by_sample = {
+        int(sources[some.start]): transposed(select_rows(rows, sources[some]))
+        for some in split(len(sources), SOURCES_AT_ONCE)
+    }
+
+    def multiply(partners: Genes, targets: slice) -> Doubles:
+        lists = by_sample[int(partners[0])]
+        runs = _each_run(rows, VALUES_IN_A_TILE, targets)
+        products = np.vstack([times_sparse(rows, lists, genes) for genes in runs])
+        products -= np.outer(rows.shape[1] * means[targets], means[partners])
+        products *= scales[partners]
+        products *= scales[targets, None]
+        return products.T
+
+    return multiply
+
+
+def _by_panels(rows: Any, means: Doubles, scales: Doubles) -> PairBlock:
+    genes = SparseGenes(rows.indptr, rows.indices, rows.data, means, scales, rows.shape[1])
+
+    def multiply(partners: Genes, targets: slice) -> Doubles:
+        partner_values = aligned_zeros((min(CACHED_SAMPLES, genes.n_samples), PARTNERS), np.float64)
+        block = aligned_zeros((targets.stop - targets.start, PARTNERS), np.float64)
+        cursors = np.concatenate([genes.offsets[targets], genes.offsets[partners]], dtype=np.int64)
+        correlate_sparse(genes, partners, targets.start, partner_values, cursors, block)
+        return block.T[: len(partners)]
+
+    return multiply
+
+
+def sparse_tiles(
+    rows: Any, sources: Genes, means: Doubles, scales: Doubles, loadings: Doubles
+) -> tuple[tuple[int, int], PairBlock]:
+    """Give a tile's shape, and a function for the correlations of `Standardized` genes."""
+    affordable = VALUES_IN_A_TILE * rows.shape[0] // max(rows.nnz, 1)
+    if np.diff(rows.indptr)[sources].mean() < FULLEST_LISTS * rows.shape[1]:
+        shape = SOURCES_AT_ONCE, int(np.clip(affordable, 16, 256))
+        multiply = _by_lists(rows, sources, means, scales)
+    else:
+        shape = PARTNERS, int(np.clip(affordable, 16, 2048))
+        multiply = _by_panels(rows, means, scales)
+    scaled = loadings * scales[:, None]
+
+    def correlate(partners: Genes, targets: slice) -> Doubles:
+        block = multiply(partners, targets)
+        if scaled.size:
+            block -= (scaled[targets] @ scaled[partners].T).T
+        return block
+
+    return shape, correlate
