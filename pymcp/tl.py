@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pymcp.data.names import Names, as_labels
+from pymcp.data.regulators import GeneMask
 from pymcp.messages import InputError, not_found
 from pymcp.networks.in_anndata import gene_names as unique_genes
 from pymcp.networks.in_anndata import load_stored, store_networks
@@ -115,7 +116,7 @@ def infer(
         raise InputError("`mask_var` is false for every gene")
     _check_column(adata, gene_names)
     if not mask.all() or options.get("use_raw"):  # raw may have genes that var no longer does.
-        options["genes"] = genes[mask]
+        options["genes"] = GeneMask(genes[mask], among=genes)
     raw = adata.raw if options.get("use_raw") else None
     if raw is not None and not (raw.var_names.is_unique or raw.var_names.equals(adata.var_names)):
         raise InputError(

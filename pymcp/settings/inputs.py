@@ -58,7 +58,14 @@ class GeneChoice(Settings):
         None, "Names, or a file of them. The network is then regulators × genes."
     )
     genes: Any = setting(
-        None, "Names, or a file of them, to keep once counts have been normalised over all genes."
+        None,
+        "Names, or a file of them, to keep once counts have been normalised over all genes. Any "
+        "`regulators` are kept too.",
+    )
+    exclude: Any = setting(
+        None,
+        "Names, or a file of them, to leave out then, even if they are regulators: ribosomal and "
+        "mitochondrial genes, say.",
     )
     candidates: Any = setting(
         None,

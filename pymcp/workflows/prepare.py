@@ -62,9 +62,7 @@ def load(data: Any, job: Job, runner: Runner, groupby: Any = None) -> Loaded:
         groups = {_GROUP: sample_labels(groupby, expression)}
         expression = replace(expression, sample_annotations=expression.sample_annotations | groups)
     expression, facts = clean(expression, job.preparing, groups)
-    if job.genes.genes is not None:
-        expression = keep_genes(expression, job.genes.genes)
-    return Loaded(expression, facts)
+    return Loaded(keep_genes(expression, job.genes), facts)
 
 
 def group_loaders(data: Any, groupby: Any, job: Job, runner: Runner) -> dict[str, Loader]:

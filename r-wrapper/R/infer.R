@@ -26,6 +26,7 @@
 #' @param regulators Gene names, or a file of them. The network is then regulators by genes.
 #' @param subset.row The genes to keep, once counts have been normalised over all genes. Any
 #'   `regulators` are kept too.
+#' @param exclude Genes to leave out then, even if they are regulators: ribosomal ones, say.
 #' @param covariates Batches and continuous variables to condition on, for one pooled network: a
 #'   formula such as `~ batch + age`, names of columns of the samples' annotation, a data frame
 #'   with a row for each sample, or its file.
@@ -73,7 +74,8 @@ inferNetwork <- function(x, assay.type = NULL, method = "consensus", regulators 
                          max.tests = 2e11, tolerance = 0, fdr = NULL, stability = NULL,
                          stability.top = NULL, seed = NULL, checkpoint = NULL, top = NULL,
                          top.per.regulator = NULL, min.weight = NULL, covariates = NULL,
-                         input.unit = NULL, size.factors = NULL, candidates = NULL, ...) {
+                         input.unit = NULL, size.factors = NULL, candidates = NULL, exclude = NULL,
+                         ...) {
   arguments <- .arguments()
   .python("infer", .withInference(arguments))
 }

@@ -128,7 +128,8 @@
 
 # Names are matched as regulators are, but a mask or positions mean exactly those rows.
 .geneChoice <- function(chosen, genes, argument) {
-  .geneNames(chosen, genes, argument, TRUE)
+  names <- .geneNames(chosen, genes, argument, TRUE)
+  if (is.logical(chosen) || is.numeric(chosen)) .tagged("mask", genes = names) else names
 }
 
 .pickedGenes <- function(chosen, genes, argument, positions) {

@@ -42,6 +42,7 @@ inferNetwork(
   input.unit = NULL,
   size.factors = NULL,
   candidates = NULL,
+  exclude = NULL,
   ...
 )
 
@@ -110,6 +111,8 @@ or \code{"residuals"}, where it is not to be guessed.}
 \code{DESeqDataSet} or \code{DGEList}, and else estimated.}
 
 \item{candidates}{The only pairs that can be edges, in the same forms.}
+
+\item{exclude}{Genes to leave out then, even if they are regulators: ribosomal ones, say.}
 
 \item{...}{For \code{inferNetwork}, the options of \code{\link[=readExpression]{readExpression()}}, and the resources: \code{threads},
 \code{memory} (such as \code{"16G"}), \code{device} (\code{"cpu"} or \code{"cuda"}) and \code{verbose}. For the others, the

@@ -84,7 +84,7 @@ def test_eigengenes_memberships_hubs_and_traits_are_what_they_say():
 def test_anndata_holds_modules_and_activity(tmp_path):
     data, labels = planted([40, 20], 30, 80)
     adata = anndata.AnnData(data)
-    pymcp.tl.infer(adata)
+    pymcp.tl.infer(adata, exclude=["G0"])
     assert "module" in pymcp.tl.modules(adata, copy=True).var
     assert "module" not in adata.var
     pymcp.tl.modules(adata)

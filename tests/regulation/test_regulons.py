@@ -78,11 +78,31 @@ def test_vipers_mode_is_the_certainty_of_the_sign(data, tmp_path):
     )
 
 
+def test_regulators_are_kept_beside_genes_unless_excluded(data, caplog):
+    options = {"regulators": ["G1", "G2", "G3"], "genes": ["g7", "G8", "G9", "G1"]}
+    network = pymcp.infer(data, **options, exclude=["G3", "G9", "absent"])
+    assert network.sources.tolist() == ["G1", "G2"]
+    assert network.targets.tolist() == ["G1", "G2", "G7", "G8"]
+    assert "regulators are not in the data" not in caplog.text
+    assert pymcp.infer(data, exclude="G3").shape == (39, 39)
+    assert pymcp.infer(data, exclude=[]).shape == (40, 40)
+    with pytest.raises(InputError, match="all of the `regulators`"):
+        pymcp.infer(data, regulators=["G1"], exclude=["G1"])
+
+
+def test_a_mask_is_exact_where_names_stand_for_all_their_rows(data):
+    adata = pymcp.read_expression(data).to_anndata()
+    adata.var_names = ["A", "A", *adata.var_names[2:]]
+    assert pymcp.infer(adata, genes=["A", "G9"]).targets.tolist() == ["A", "A-1", "G9"]
+    pymcp.tl.infer(adata, mask_var=np.isin(np.arange(40), [0, 4]), regulators=["G30"])
+    assert pymcp.tl.get_network(adata).targets.tolist() == ["A", adata.var_names[4], "G30"]
+
+
 def test_results_can_carry_symbols(data):
     adata = pymcp.read_expression(data).to_anndata()
     adata.var["symbol"] = [None, "X", "X", *adata.var_names[3:]]
     adata.var_names = [f"ENSG{gene}" for gene in range(40)]
-    pymcp.tl.infer(adata, gene_names="symbol")
+    pymcp.tl.infer(adata, gene_names="symbol", exclude=["G9"])
     assert pymcp.tl.get_network(adata).targets.tolist()[:3] == ["ENSG0", "X", "X-1"]
     pymcp.tl.infer(adata, regulators=["G7", "G8"])
     assert pymcp.tl.get_network(adata).sources[0].startswith("ENSG")

@@ -52,3 +52,12 @@ test_that("the plots draw what they are given, and leave the device as it was", 
   expect_identical(plotRegulators(ranking(plantedCells$condition), "drug")$regulator[1], "G1")
   expect_identical(graphics::par("mai"), margins)
 })
+
+test_that("regulators are kept beside the chosen genes, unless they are excluded", {
+  network <- quietly(planted, regulators = c("G1", "G50", "G60"), subset.row = 1:9, exclude = "G60")
+  expect_identical(dimnames(network), list(c("G1", "G50"), paste0("G", c(1:9, 50))))
+  rownames(planted)[2] <- "G1"
+  chosen <- function(rows) colnames(suppressWarnings(quietly(planted, subset.row = rows)))
+  expect_identical(chosen(c(1, 3, 4)), c("G1", "G3", "G4"))
+  expect_identical(chosen(c("G1", "G3")), c("G1", "G1-1", "G3"))
+})
