@@ -47,7 +47,8 @@ def _sums_of_powers(
     else:
         cells = (firsts[:, None] + strata).ravel()
     size = len(firsts) * n_strata
-    return [np.bincount(cells, power.ravel(), size).reshape(-1, n_strata) for power in powers]
+    sums = (np.bincount(cells, power.ravel(), size) for power in powers)
+    return [np.asarray(each, np.float64).reshape(-1, n_strata) for each in sums]
 
 
 def _margins(ranks: Expression, runner: Runner) -> Singles:

@@ -1,14 +1,10 @@
-"""Reading a matrix of AnnData or R a block at a time."""
+"""Reading a matrix of AnnData a block at a time."""
 
-import os
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.data.bands import bands, release, split
-from pymcp.data.expression import Expression
 from pymcp.data.transposing import Compressed, read_compressed, value_type
 from pymcp.data.workspace import workspace
 
@@ -42,26 +38,3 @@ def read_by_sample(matrix: Any) -> Any:
     return read_compressed(
         Compressed(*parts, int(shape[0 if by_gene else 1])), lines_are_genes=by_gene
     )
-
-
-class FlatFile:
-    """Numbers of one type that fill a file, and are read only when they are sliced."""
-
-    def __init__(self, path: str, dtype: str) -> None:
-        self.path = path
-        self.dtype = np.dtype(dtype)
-        self.shape = (os.path.getsize(path) // self.dtype.itemsize,)
-
-    def __getitem__(self, part: slice) -> NDArray[Any]:
-        start, stop, _ = part.indices(self.shape[0])
-        return np.fromfile(self.path, self.dtype, stop - start, offset=start * self.dtype.itemsize)
-
-
-class StoredMatrix(NamedTuple):
-    """A matrix that R has written out cell after cell, with its names."""
-
-    matrix: Compressed
-    named: Expression  # Without values.
-
-    def read(self) -> Expression:
-        return replace(self.named, by_gene=read_compressed(self.matrix, lines_are_genes=False))

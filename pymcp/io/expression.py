@@ -13,7 +13,6 @@ from pymcp.data.annotation import without_annotations, without_summaries
 from pymcp.data.expression import Expression, as_gene_rows
 from pymcp.data.missing import settle_missing
 from pymcp.data.names import ORIGINAL_NAME, Names, make_unique
-from pymcp.io.blocks import StoredMatrix
 from pymcp.io.delimited import open_table
 from pymcp.io.expression_text import read_text
 from pymcp.io.files import FilePath, is_path, open_bytes, reading
@@ -122,8 +121,6 @@ def _read_object(data: Any, request: _Request) -> Expression:
     request.allow("a matrix or data frame in memory")
     if isinstance(data, Expression):
         return _renamed(data.turned() if request.genes_in == "rows" else data, request.gene_names)
-    if isinstance(data, StoredMatrix):
-        return _renamed(data.read(), request.gene_names)
     if isinstance(data, NamedMatrix):
         return _from_table(data.expression, request)
     if isinstance(data, LoadedTable):
@@ -172,7 +169,7 @@ def _checked(expression: Expression, samples: Names | None, missing: str) -> Exp
 def is_read_in_blocks(data: Any) -> bool:
     """Say whether `read_expression` would go through a file a part at a time."""
     if not is_path(data):
-        return bool(getattr(data, "isbacked", False)) or isinstance(data, StoredMatrix)
+        return bool(getattr(data, "isbacked", False))
     with reading(data) as path:
         if path.is_dir():
             return True

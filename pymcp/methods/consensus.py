@@ -60,8 +60,8 @@ def cost(size: Size, settings: Fitting) -> Needs:
 
 METHOD = Method(
     name="consensus",
-    summary="Each pair's dependence, and what is specific to it, against its genes' backgrounds. "
-    "It has nothing to tune, and learns each regulator's targets from known edges.",
+    summary="Scores a pair highly if its genes go together unusually closely for them, also "
+    "beyond the broad patterns that many genes share. Given known edges, it learns from them too.",
     settings=Fitting,
     run=run,
     learn=learn,

@@ -11,7 +11,7 @@ from pymcp.data.missing import settle_missing
 from pymcp.data.sample_blocks import SampleBlocks
 from pymcp.messages import InputError, log
 from pymcp.preparation.normalizing import log_normalized
-from pymcp.preparation.size_factors import _steady_weights
+from pymcp.preparation.size_factors import steady_weights
 from pymcp.preparation.units import detect_unit, evenly
 
 _PROBED_SAMPLES = 4_000
@@ -36,7 +36,7 @@ def without_logarithm(block: Any) -> Any:
 
 def _normalizer(probe: Expression) -> Callable[[Any], Any]:
     log.info("Normalising by robust totals, then taking log1p")
-    weights = _steady_weights(probe)
+    weights = steady_weights(probe)
     probed_totals = weights @ probe.by_gene
     typical = np.median(probed_totals[probed_totals > 0])
 

@@ -36,7 +36,7 @@ def _median_ratios(rows: Any) -> Doubles:
     return np.concatenate(medians)
 
 
-def _steady_weights(counts: Expression) -> Doubles:
+def steady_weights(counts: Expression) -> Doubles:
     """Weigh each gene down by how much more it varies than counting does."""
     rows = counts.by_gene
     if counts.n_samples > _SAMPLES_FOR_WEIGHTS:
@@ -61,5 +61,5 @@ def estimate_size_factors(counts: Expression) -> tuple[Doubles, str]:
     if is_deep.sum() >= max(_FEWEST_DEEP_GENES, 0.25 * np.count_nonzero(shares >= 0.1)):
         rows = counts.by_gene[is_deep]
         return _median_ratios(rows.toarray() if counts.is_sparse else rows), "median ratios"
-    weights = _steady_weights(counts)
+    weights = steady_weights(counts)
     return counts.weighted_totals(weights), "robust totals"

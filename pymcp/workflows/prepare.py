@@ -6,6 +6,7 @@ Everything is read and checked here, so that bad input stops a job before its lo
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from pymcp.association.pairwise import Genes
 from pymcp.data.expression import Expression
 from pymcp.execution.runner import Runner
 from pymcp.io.expression import is_read_in_blocks, read_expression
+from pymcp.io.files import is_path
 from pymcp.messages import counted, log
 from pymcp.methods.record import Size
 from pymcp.preparation.cleaning import clean
@@ -62,6 +64,8 @@ def load(data: Any, job: Job, runner: Runner, groupby: Any = None) -> Loaded:
         groups = {_GROUP: sample_labels(groupby, expression)}
         expression = replace(expression, sample_annotations=expression.sample_annotations | groups)
     expression, facts = clean(expression, job.preparing, groups)
+    if is_path(data):
+        facts = facts | {"data": Path(data).absolute().name}
     return Loaded(keep_genes(expression, job.genes), facts)
 
 

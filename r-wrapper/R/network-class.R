@@ -8,7 +8,15 @@
 #' does `as.matrix()`.
 #'
 #' @param x,object,e1,e2 Networks.
-#' @param i,j,drop,... As for any matrix.
+#' @aliases [,pymcpSparseNetwork,index,index,logical-method
+#' @aliases [,pymcpSparseNetwork,index,index,missing-method
+#' @aliases [,pymcpSparseNetwork,index,missing,logical-method
+#' @aliases [,pymcpSparseNetwork,index,missing,missing-method
+#' @aliases [,pymcpSparseNetwork,missing,index,logical-method
+#' @aliases [,pymcpSparseNetwork,missing,index,missing-method
+#' @aliases [,pymcpSparseNetwork,missing,missing,logical-method
+#' @aliases [,pymcpSparseNetwork,missing,missing,missing-method
+#' @param ... As for any matrix.
 #' @return A network, or a plain matrix.
 #' @examplesIf nzchar(Sys.getenv("PYMCP_EXAMPLES")) || interactive()
 #' network <- inferNetwork(simulateExpression(n.genes = 30)$expression)

@@ -2,6 +2,14 @@
 % Please edit documentation in R/network-class.R
 \name{pymcpNetwork}
 \alias{pymcpNetwork}
+\alias{[,pymcpSparseNetwork,index,index,logical-method}
+\alias{[,pymcpSparseNetwork,index,index,missing-method}
+\alias{[,pymcpSparseNetwork,index,missing,logical-method}
+\alias{[,pymcpSparseNetwork,index,missing,missing-method}
+\alias{[,pymcpSparseNetwork,missing,index,logical-method}
+\alias{[,pymcpSparseNetwork,missing,index,missing-method}
+\alias{[,pymcpSparseNetwork,missing,missing,logical-method}
+\alias{[,pymcpSparseNetwork,missing,missing,missing-method}
 \alias{pymcpSparseNetwork-class}
 \alias{print.pymcpNetwork}
 \alias{as.matrix.pymcpNetwork}
@@ -23,7 +31,7 @@
 \arguments{
 \item{x, object, e1, e2}{Networks.}
 
-\item{i, j, drop, ...}{As for any matrix.}
+\item{...}{As for any matrix.}
 }
 \value{
 A network, or a plain matrix.

@@ -13,7 +13,7 @@ from scipy import sparse, stats
 import pymcp
 from pymcp.association.adaptive import adaptive_mi
 from pymcp.association.bspline import bspline_mi
-from pymcp.association.correlation import Standardized, correlate
+from pymcp.association.correlation import Standardized, correlate, multiplier
 from pymcp.association.significance import pair_fdr, rank_correlations
 from pymcp.association.support import pair_support, sink_unsupported
 from pymcp.data.conditioning import Conditioning
