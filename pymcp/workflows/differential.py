@@ -35,12 +35,16 @@ def _known_values(network: Network, rows: Any, columns: Any) -> pd.DataFrame:
 
 def excess_kurtosis(expression: Expression) -> float:
     """Say how heavy the tails of the well-detected genes are: the ninth decile, among a few."""
-    values = expression.dense(evenly(expression.n_genes, _PROBED_GENES))
-    is_telling = (2 * np.count_nonzero(values, axis=1) > values.shape[1]) & (np.ptp(values, 1) > 0)
-    if not is_telling.any():
+    probed = evenly(expression.n_genes, _PROBED_GENES)
+    kurtoses = []
+    for gene in probed[2 * expression.detected()[probed] > expression.n_samples]:
+        [values] = expression.dense([gene])  # One at a time: together they may not fit in memory.
+        if np.ptp(values) > 0:
+            squares = (values - values.mean()) ** 2
+            kurtoses.append((squares**2).mean() / squares.mean() ** 2)
+    if not kurtoses:
         return 0.0
-    squares = (values[is_telling] - values[is_telling].mean(axis=1, keepdims=True)) ** 2
-    kurtoses = np.sort((squares**2).mean(axis=1) / squares.mean(axis=1) ** 2)
+    kurtoses.sort()
     return round(max(float(kurtoses[len(kurtoses) * 9 // 10]) - 3, 0), 1)
 
 

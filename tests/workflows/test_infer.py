@@ -156,7 +156,7 @@ def test_bad_options_stop_before_the_work(data, options, message, monkeypatch):
 
 def test_genes_that_are_not_in_the_data_are_named(data, caplog):
     assert pymcp.infer(data, genes=["G1", "G2", "G99"]).shape == (2, 2)
-    assert "1 of the 3 `genes` are absent: 'G99'" in caplog.text
+    assert "1 of 3 chosen genes are not in the data: 'G99'" in caplog.text
 
 
 def test_a_job_too_large_says_how_much_it_needs():
