@@ -8,16 +8,17 @@ import numpy as np
 
 from pymcp.data.names import Names, as_labels
 from pymcp.data.regulators import GeneMask
-from pymcp.messages import InputError, not_found
+from pymcp.messages import InputError, log, not_found
 from pymcp.networks.in_anndata import gene_names as unique_genes
 from pymcp.networks.in_anndata import load_stored, store_networks
 from pymcp.networks.network import Network
 from pymcp.regulation.modules import UNASSIGNED
 from pymcp.settings.inputs import OF_FILES, Reading
 from pymcp.settings.public import public
-from pymcp.settings.record import Settings, setting
+from pymcp.settings.record import Options, Settings, setting
 from pymcp.settings.regulation import Communities, Scale
 from pymcp.workflows import infer as workflow
+from pymcp.workflows.job import Job
 from pymcp.workflows.modules import QUIETING
 from pymcp.workflows.modules import modules as find_modules
 from pymcp.workflows.regulators import SCORING
@@ -25,6 +26,9 @@ from pymcp.workflows.regulators import activity as score_activity
 
 if TYPE_CHECKING:
     from anndata import AnnData
+
+_MOST_DENSE_GENES = 5_000  # Each matrix then takes 100 MB, and there are up to five.
+_PARTNERS = 500
 
 
 class Storing(Settings):
@@ -37,6 +41,11 @@ class Storing(Settings):
     )
     key_added: str = setting("mcp", "The key of the results.")
     copy: bool = setting(False, "Return a copy with the results, instead of changing adata.")
+    all_pairs: bool = setting(
+        False,
+        f"Store every pair, also of more than {_MOST_DENSE_GENES:,} genes. Otherwise such a "
+        f"network, without regulators or a selection, keeps each gene's best {_PARTNERS} partners.",
+    )
     groupby: str | None = setting(
         None,
         "A column of obs. Each group's network gets the key key_added, an underscore and the "
@@ -66,6 +75,13 @@ def _mask(adata: AnnData, genes: Names, mask_var: Any) -> Any:
     return mask
 
 
+def _keeps_every_pair(options: Options) -> bool:
+    job = Job.of(options)
+    limits = job.genes.regulators, job.genes.candidates, job.selection.fdr
+    is_limited = job.selection.cuts_by_score or any(each is not None for each in limits)
+    return not (is_limited or job.method.selects)
+
+
 @workflow.takes_a_job(Storing, without=("genes", "genes_in", *OF_FILES))
 def infer(
     adata: AnnData,
@@ -75,6 +91,7 @@ def infer(
     copy: bool = Storing.copy,
     groupby: str | None = None,
     gene_names: str | None = None,
+    all_pairs: bool = Storing.all_pairs,
     **options: Any,
 ) -> AnnData | None:
     """Infer a gene network, and store it in the AnnData.
@@ -90,7 +107,7 @@ def infer(
     None, or the copy. These are set, and `get_network` reads them back:
 
     ``varp[key_added]``
-        Scores, from row to column. Sparse with a selection, a mask or regulators.
+        Scores, from row to column. Sparse with a selection, a mask, regulators or many genes.
     ``varp[key_added + "_direct"]``, ``"_correlation"`` and any ``"_stability"``
         Those of the same pairs. A key that is taken gets a closing underscore.
     ``var[key_added + "_source"]`` and ``"_target"``
@@ -123,6 +140,9 @@ def infer(
             "raw repeats gene names, so var's genes can't be found in it; make them unique first"
         )
     _check_storable(adata, copy)
+    if mask.sum() > _MOST_DENSE_GENES and not all_pairs and _keeps_every_pair(options):
+        options["top_per_regulator"] = _PARTNERS
+        log.warning(f"Storing each gene's best {_PARTNERS} partners; `all_pairs=True` keeps all")
     if groupby is None:
         networks = {key_added: workflow.infer(adata, **options)}
     else:

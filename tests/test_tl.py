@@ -128,3 +128,23 @@ def test_keys_do_not_overwrite_each_other(adata, data):
     for key, samples in {"mcp_A": data[::2], "mcp_A_direct": data[1::2]}.items():
         expected = pymcp.infer(samples, method="clr").edges()
         pd.testing.assert_frame_equal(pymcp.tl.get_network(adata, key).edges(), expected)
+
+
+@pytest.mark.parametrize(
+    ("options", "added"),
+    [
+        ({}, {"top_per_regulator": 3}),
+        ({"top": 300}, {}),
+        ({"fdr": 0.5}, {}),
+        ({"regulators": ["G2", "G3"]}, {}),
+        ({"method": "cmi"}, {}),
+    ],
+)
+def test_many_genes_are_stored_whole_only_when_asked(adata, options, added, monkeypatch):
+    monkeypatch.setattr(pymcp.tl, "_MOST_DENSE_GENES", 39)
+    monkeypatch.setattr(pymcp.tl, "_PARTNERS", 3)
+    for all_pairs, selection in ((False, added), (True, {})):
+        pymcp.tl.infer(adata, all_pairs=all_pairs, **options)
+        expected = pymcp.infer(adata, **options, **selection).edges()
+        pd.testing.assert_frame_equal(pymcp.tl.get_network(adata).edges(), expected)
+    assert sparse.issparse(adata.varp["mcp"]) == bool(options)
