@@ -109,6 +109,8 @@ def clean(expression: Expression, settings: Preparing, groups: Columns) -> Clean
     expression, depth, is_changed = normalize(
         expression, unit, factors, "conditioning" if uses_depth else "relating"
     )
+    if is_changed and not is_forced and settings.input_unit is None:
+        log.info('`normalize="never"` would use the values as they are')
     normalized_samples = screen.kept
     if depth is not None:
         is_shallow = screen.unexplained(find_shallow(depth)) | (depth == 0)
