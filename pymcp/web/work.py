@@ -73,7 +73,7 @@ def infer(
     checkpoint = task.folder / "checkpoint" / f"{__version__}-{hardware['device']}"
     job = Job.of(options | {"checkpoint": checkpoint})
     with running(Resources.of(hardware | {"on_progress": _progress_writer(task)})) as runner:
-        prepared = prepare(partial(load, data, job), job, runner)
+        prepared = prepare(partial(load, data, job, runner), job, runner)
         # The estimate is rough, and is for processors.
         if runner.gpu is None and prepared.cost.seconds > 2 * seconds:
             raise InputError(
