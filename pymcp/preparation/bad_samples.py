@@ -13,6 +13,7 @@ Marks = NDArray[np.bool_]
 _PROBED_GENES = 96
 _PROBED_SPARSE_GENES = 2_000
 _FEWEST_GENES = 20  # With fewer, one knock-out can move them all, and samples agree by chance.
+_FEWEST_SCATTERED = 50  # Of fewer genes, a master regulator's knock-out can throw most far off.
 _LARGEST_SHARE = 0.1  # More odd samples than this are a group, not failures.
 _LEAST_DEPTH = 0.02  # Of the median.
 
@@ -89,6 +90,7 @@ def find_off_scale(expression: Expression) -> Marks:
     is_shifted = ((low > 1) | (high < -1)) & _is_far_out(typical)
     widths = high - low
     is_odd = is_shifted | ((widths > 12 * np.median(widths)) & _is_far_out(widths))
+    is_odd &= expression.n_genes >= _FEWEST_SCATTERED
     if (lower[is_telling] > 0).all():  # On a linear scale, too low a sample is no more than 0.
         is_odd |= np.median(genes[is_telling] / middle[is_telling, None], axis=0) < 0.1
     return _at_most_a_few(is_odd)

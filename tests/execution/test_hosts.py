@@ -39,8 +39,8 @@ from pymcp.data.bands import is_on_disk
 from pymcp.execution.storage import Storage
 
 plan = Storage.plan
-def leave_no_room(self, working, matrices):
-    planned = plan(self, working, matrices)
+def leave_no_room(self, working, *sizes):
+    planned = plan(self, working, *sizes)
     self.budget = self.baseline + working
     return planned
 Storage.plan = leave_no_room
