@@ -155,7 +155,7 @@ def cmi(values, order, threshold, sweep="stable", sources=None):
 
 
 def consensus(values, sources=None, dense=True):
-    """Exact while the components are: with at most 48 genes or samples."""
+    """Exact while the components are: with at most 48 genes or samples. None if rounding decides."""
     n_samples, n_genes = values.shape
     rows = sources or list(range(n_genes))
     pairs = off_diagonal((len(rows), n_genes), sources)
@@ -194,7 +194,11 @@ def consensus(values, sources=None, dense=True):
     scores += 2 * max(one_sided, 0) * np.maximum(likeness, 0) / np.sqrt(np.mean(likeness**2))
     scores *= np.minimum.outer(trust[rows], trust)
     if sources is None:
-        hubs = np.log1p(np.bincount((dependence**2 * specific).argmax(axis=0), minlength=n_genes))
+        claims = dependence**2 * specific
+        second, first = np.sort(claims, axis=0)[-2:]
+        if (second > (1 - 3e-4) * first).any():  # A gene's best partner is a tie.
+            return None
+        hubs = np.log1p(np.bincount(claims.argmax(axis=0), minlength=n_genes))
         scores *= 1 + np.maximum.outer(hubs, hubs) / 2
     elif dense:
         levels = np.log(np.sqrt(np.mean(values[:, rows] ** 2, axis=0)))

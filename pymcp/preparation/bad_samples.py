@@ -92,7 +92,9 @@ def find_off_scale(expression: Expression) -> Marks:
     is_odd = is_shifted | ((widths > 12 * np.median(widths)) & _is_far_out(widths))
     is_odd &= expression.n_genes >= _FEWEST_SCATTERED
     if (lower[is_telling] > 0).all():  # On a linear scale, too low a sample is no more than 0.
-        is_odd |= np.median(genes[is_telling] / middle[is_telling, None], axis=0) < 0.1
+        ratios = np.quantile(genes[is_telling] / middle[is_telling, None], [0.5, 0.75], axis=0)
+        # A program that is switched off may be half of some chosen genes, but spares the rest.
+        is_odd |= (ratios[0] < 0.1) & (ratios[1] < 0.2)
     return _at_most_a_few(is_odd)
 
 

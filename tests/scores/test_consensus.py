@@ -5,7 +5,7 @@ from dataclasses import replace
 import naive
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import sparse
 
@@ -41,6 +41,7 @@ def test_the_default_is_the_consensus_as_defined(seed, shape, sources, zeros):
         network = pymcp.infer(values, regulators=sources, **AS_GIVEN)
     assert network.parameters["method"] == "consensus"
     expected = naive.consensus(values, sources, dense=not zeros)
+    assume(expected is not None)
     np.testing.assert_allclose(network.scores, expected, atol=2e-3)
 
 
