@@ -155,7 +155,7 @@ def cmi(values, order, threshold, sweep="stable", sources=None):
 
 
 def consensus(values, sources=None, dense=True):
-    """Exact while the components are: with at most 48 genes or samples. None if rounding decides."""
+    """Exact while the components are: with at most 48 genes or samples. None for a tie."""
     n_samples, n_genes = values.shape
     rows = sources or list(range(n_genes))
     pairs = off_diagonal((len(rows), n_genes), sources)

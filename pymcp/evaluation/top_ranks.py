@@ -57,7 +57,8 @@ def netbenchmark_scores(
     --------
     >>> import pymcp
     >>> data = pymcp.simulate(50, 200)
-    >>> pymcp.netbenchmark_scores(pymcp.infer(data.expression), data.truth).aupr > 0.2
+    >>> network = pymcp.infer(data.expression, method="mcp")
+    >>> pymcp.netbenchmark_scores(network, data.truth).aupr > 0.2
     True
     """
     network = _squared(load_network(network, dtype=np.float64).to_dense())
