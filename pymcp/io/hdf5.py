@@ -16,7 +16,8 @@ from pymcp.data.bands import each_band
 
 # A larger file goes to the disk as it is written. Else the system's cache takes a second copy
 # of it, which counts against a job's memory, and finding those pages is slower than the writing.
-_MOST_CACHED = 1 << 25
+_MOST_CACHED = 1 << 28
+_BYTES_AT_ONCE = 1 << 24
 _PATIENCE = 0.05  # Seconds. A disk that holds us up for longer is better left to the cache.
 
 
@@ -42,7 +43,7 @@ class _Output(io.FileIO):
         except OSError as error:
             self.failure = error
         self._cached += written
-        if self._streams and self._cached > _MOST_CACHED // 2 and self.tell() > _MOST_CACHED:
+        if self._streams and self._cached > _BYTES_AT_ONCE and self.tell() > _MOST_CACHED:
             self._leave_cache()
         return len(whole)
 
