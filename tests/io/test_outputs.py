@@ -170,6 +170,7 @@ def test_a_file_of_top_edges_is_not_mistaken_for_the_whole(data, simulation, tmp
 
 def test_a_matrix_that_is_streamed_to_disk_is_whole(tmp_path, monkeypatch):
     monkeypatch.setattr("pymcp.io.hdf5._MOST_CACHED", 0)
+    monkeypatch.setattr("pymcp.io.hdf5._BYTES_AT_ONCE", 0)
     network = pymcp.mutual_info(np.random.default_rng(0).random((9, 700)), estimator="pearson")
     network.write(tmp_path / "a.h5")
     np.testing.assert_array_equal(pymcp.read_network(tmp_path / "a.h5").scores, network.scores)
