@@ -62,10 +62,11 @@ def _dispatch(command: str, options: dict[str, Any]) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     handler, level = _Handler(), log.level
+    words = sys.argv[1:] if arguments is None else arguments
     log.addHandler(handler)
     try:
         try:
-            options = vars(make_parser().parse_args(arguments))
+            options = vars(make_parser(words).parse_args(words))
             timings, quiet = options.pop("timings", False), options.pop("quiet", False)
             log.setLevel(logging.DEBUG if timings else logging.WARNING if quiet else logging.INFO)
             _dispatch(options.pop("command"), options)
@@ -92,7 +93,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run() -> NoReturn:
     """Start the program."""
-    gc.set_threshold(100_000)  # Importing makes many objects, and no garbage.
+    gc.set_threshold(400_000)  # Importing makes many objects, and no garbage.
     for stream in (sys.stdout, sys.stderr):
         # Windows would redirect output in a code page, which has no room for most names.
         if isinstance(stream, io.TextIOWrapper):

@@ -5,6 +5,7 @@ A flag that isn't given is left out, so that every default is filled in by its s
 
 import argparse
 import re
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from pymcp.cli.commands import ARGUMENTS, commands
@@ -63,7 +64,8 @@ def _add_option(group: Any, record: Setting, required: bool) -> None:
     group.add_argument(*names, help=_help(record), required=required, **reading)
 
 
-def make_parser() -> argparse.ArgumentParser:
+def make_parser(words: Sequence[str]) -> argparse.ArgumentParser:
+    """Build it for these words: only a command that is among them needs its options."""
     parser = _Parser(prog="pymcp", description="Gene networks from expression data, in seconds.")
     parser.add_argument("--version", action="version", version=f"pymcp {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -78,6 +80,8 @@ def make_parser() -> argparse.ArgumentParser:
             argument_default=argparse.SUPPRESS,
             allow_abbrev=False,
         )
+        if name not in words:
+            continue
         own.prog = f"pymcp {name}"
         for argument in command.arguments:
             own.add_argument(argument, metavar=argument.upper(), help=ARGUMENTS[argument])

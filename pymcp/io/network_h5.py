@@ -1,6 +1,7 @@
 """The container of pymcp's own network file. docs/formats.md describes it."""
 
 import mmap
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,15 +60,19 @@ def write_network_h5(contents: Contents, path: Path) -> None:
     }
     texts = {"format": FORMAT, "pymcp_version": __version__, "parameters": contents.parameters}
     # From its version 1.8 on, HDF5 has checksums for its own structures. Ours is for the values.
-    with create_hdf5(path, libver=("v108", "v108"), alignment_interval=8) as file:
+    with (
+        ThreadPoolExecutor(1) as beside,
+        create_hdf5(path, libver=("v108", "v108"), alignment_interval=8) as file,
+    ):
+        checksum = beside.submit(_checksum, contents._replace(arrays=arrays))
         file.attrs.update({name: _fixed_width(text) for name, text in texts.items()})
         file.attrs.update(format_version=FORMAT_VERSION, directed=contents.directed)
-        file.attrs["checksum"] = _checksum(contents._replace(arrays=arrays))
         for name, array in arrays.items():
             if array.ndim == 2 and array.size:
                 write_matrix(file, name, array)
             else:
                 file[name] = array
+        file.attrs["checksum"] = checksum.result()
 
 
 def _mapped(dataset: h5py.Dataset) -> NDArray[Any]:
