@@ -5,6 +5,7 @@ import datetime
 import io
 import tempfile
 from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -74,18 +75,26 @@ class _NeverClosed(io.BytesIO):
         pass
 
 
+def _close_scratch(sheet: Any) -> None:
+    """It leaves these files open too, and Python would report a full disk again for each."""
+    for file in (sheet.row_data_fh, sheet.fh):
+        with suppress(OSError):
+            file.close()
+
+
 def write_sheet(pieces: Iterable["pd.DataFrame"], path: Path) -> None:
     """Write a table whose text cells stay text, whatever they look like."""
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
     packed = _NeverClosed()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as closing:
         # Each row goes to that folder as soon as it is complete.
         book = Workbook(
             packed, {"nan_inf_to_errors": True, "constant_memory": True, "tmpdir": folder}
         )
         sheet = book.add_worksheet("edges")
+        closing.callback(_close_scratch, sheet)
         n_rows = 0
         for table in pieces:
             check_sheet_length(n_rows + len(table))
