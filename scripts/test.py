@@ -16,7 +16,8 @@ from environment import BIN, ROOT, VENV, install, run
 
 SYSTEM_PACKAGES = """
     chromium chromium-driver firefox-esr pandoc qpdf python3-dev python3-venv libffi-dev r-base-dev
-    r-bioc-biobase r-bioc-delayedarray r-bioc-deseq2 r-bioc-edger r-bioc-singlecellexperiment
+    r-bioc-biobase r-bioc-delayedarray r-bioc-deseq2 r-bioc-edger r-bioc-hdf5array
+    r-bioc-singlecellexperiment
     r-cran-data.table r-cran-igraph r-cran-knitr r-cran-lintr r-cran-matrix r-cran-readr
     r-cran-reticulate r-cran-rmarkdown r-cran-seurat r-cran-testthat
 """.split()
