@@ -18,18 +18,27 @@ from pymcp.cli.outputs import (
     save_table,
     take,
 )
+from pymcp.execution.runner import running
 from pymcp.io.write import check_expression_path, write_expression
 from pymcp.messages import InputError, at_least, log
 from pymcp.methods import METHODS
+from pymcp.networks.network import Network
 from pymcp.settings.edges import Direction, EdgeChoice
 from pymcp.settings.inputs import TruthReading
+from pymcp.settings.running import Resources
+
+
+def open_network(path: str, directed: bool | None = None) -> Network:
+    """Read within a run, whose scratch disk takes the numbers of a text matrix that don't fit."""
+    with running(Resources()):
+        return pymcp.read_network(path, directed=directed)
 
 
 def evaluate(network: str, truth: str, curves: str | None = None, **options: Any) -> None:
     check_tables(curves)
     check_outputs([curves], [network, truth, *options.values()])
     known = pymcp.read_truth(truth, **take(options, TruthReading.records()))
-    result = pymcp.evaluate(network, known, **options)
+    result = pymcp.evaluate(open_network(network, options.get("directed")), known, **options)
     for name, value in result.summary().items():
         print(f"{name}\t{value:.6g}" if isinstance(value, float) else f"{name}\t{value}")
     if curves is not None:
@@ -39,7 +48,7 @@ def evaluate(network: str, truth: str, curves: str | None = None, **options: Any
 def edges(network: str, directed: bool | None = None, **options: Any) -> None:
     outputs = Outputs(options, EdgeChoice.records())
     outputs.check([network])
-    outputs.write(pymcp.read_network(network, directed=directed))
+    outputs.write(open_network(network, directed=directed))
 
 
 def report(network: str, output: str, **options: Any) -> None:
@@ -50,19 +59,19 @@ def report(network: str, output: str, **options: Any) -> None:
         options["truth"] = pymcp.read_truth(options["truth"], **labels)
     directed = take(options, Direction.records())
     options.setdefault("title", Path(network).name)
-    pymcp.report(pymcp.read_network(network, **directed), output, **options)
+    pymcp.report(open_network(network, **directed), output, **options)
     log.info(f"Wrote {output}")
 
 
 def explain(network: str, directed: bool | None = None, **options: Any) -> None:
-    print(pymcp.explain(pymcp.read_network(network, directed=directed), **options))
+    print(pymcp.explain(open_network(network, directed=directed), **options))
 
 
 def diff(first: str, second: str, output: str | None = None, **options: Any) -> None:
     check_tables(output)
     check_outputs([output], [first, second])
     directed = take(options, Direction.records())
-    networks = (pymcp.read_network(path, **directed) for path in (first, second))
+    networks = (open_network(path, **directed) for path in (first, second))
     save_table(pymcp.differential_edges(*networks, **options), output)
 
 
@@ -75,7 +84,8 @@ def convert(data: str, output: str, **options: Any) -> None:
         network = pymcp.read_network(data)
         write_expression(pymcp.Expression(network.scores, network.sources, network.targets), output)
     else:
-        write_expression(pymcp.read_expression(data, **options), output)
+        with running(Resources()):  # Values that don't fit then go to the scratch disk.
+            write_expression(pymcp.read_expression(data, **options), output)
 
 
 def simulate(output: str, truth_output: str | None = None, **options: Any) -> None:

@@ -4,6 +4,7 @@ import os
 import sys
 import zlib
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from itertools import accumulate, chain
 from pathlib import Path
@@ -84,11 +85,17 @@ def save_table(table: Any, path: str | None) -> None:
     log.info(f"Wrote {path}")
 
 
-def labelled(path: str, label: str | None, others: Collection[str | None] = ()) -> str:
+def twins_among(labels: Iterable[str | None]) -> set[str]:
+    """Give the labels that differ from another only in case."""
+    distinct = set(filter(None, labels))
+    counts = Counter(label.lower() for label in distinct)
+    return {label for label in distinct if counts[label.lower()] > 1}
+
+
+def labelled(path: str, label: str | None, twins: Collection[str] = ()) -> str:
     """Put a label before a file's suffix. No label can lead out of the folder.
 
-    One that is too long for a file's name, or that differs from another only in case, ends in
-    its checksum.
+    One that is too long for a file's name, or is among the ``twins``, ends in its checksum.
     """
     if label is None:
         return path
@@ -97,8 +104,7 @@ def labelled(path: str, label: str | None, others: Collection[str | None] = ()) 
     room = _LONGEST_NAME - len(os.fsencode(file.name)) - 1
     pieces = [quote(character, safe="+") for character in label]
     text = "".join(pieces)
-    has_twin = any(other and other != label and other.lower() == label.lower() for other in others)
-    if has_twin or len(text) > room:
+    if label in twins or len(text) > room:
         mark = f"~{zlib.crc32(label.encode()):08x}"
         n_fitting = bisect_right(list(accumulate(map(len, pieces))), room - len(mark))
         text = "".join(pieces[:n_fitting]) + mark
@@ -114,7 +120,7 @@ class Outputs:
         self.relations = options.pop("relations", None)
         self.format = options.pop("format", None)
         self.selection = EdgeChoice.of(take(options, selecting)).in_effect()
-        self.labels: list[str | None] = []
+        self.twins = set[str]()
 
     def check(
         self, inputs: list[Any], *tables: str | None, labels: Iterable[str | None] = (None,)
@@ -126,10 +132,11 @@ class Outputs:
         if self.relations is not None:
             choose_format(self.relations, "relations")
         check_tables(*tables)
-        self.labels = list(labels)
+        labels = list(labels)
+        self.twins = twins_among(labels)
         paths = [
-            labelled(path, label, self.labels)
-            for label in self.labels
+            labelled(path, label, self.twins)
+            for label in labels
             for path in (self.path, self.relations)
             if path
         ]
@@ -146,10 +153,10 @@ class Outputs:
 
     def write(self, network: Network, label: str | None = None) -> None:
         if self.relations is not None:
-            path = labelled(self.relations, label, self.labels)
+            path = labelled(self.relations, label, self.twins)
             network.write(path, "relations", **self.selection)
         if self.path is not None:
-            path = labelled(self.path, label, self.labels)
+            path = labelled(self.path, label, self.twins)
             network.write(path, self.format, **self.selection)
             log.info(f"Wrote {path}")
             return

@@ -3,6 +3,7 @@
 from typing import Any
 
 import pymcp
+from pymcp.cli.inspecting import open_network
 from pymcp.cli.outputs import (
     check_outputs,
     check_plot,
@@ -11,11 +12,14 @@ from pymcp.cli.outputs import (
     save_plot,
     save_table,
     take,
+    twins_among,
 )
+from pymcp.execution.runner import running
 from pymcp.io.files import writing
 from pymcp.io.write import choose_format, write_named_matrix
 from pymcp.messages import InputError, log
 from pymcp.settings.edges import Direction
+from pymcp.settings.running import Resources
 
 
 def regulons(
@@ -29,7 +33,7 @@ def regulons(
     check_plot(plot)
     check_outputs([output, similar, plot], [network, *options.values()])
     direction = take(options, Direction.records())
-    table = pymcp.read_network(network, **direction).regulons(**options)
+    table = open_network(network, **direction).regulons(**options)
     save_table(table, output)
     if similar is not None:
         save_table(pymcp.similar_regulons(table), similar)
@@ -56,8 +60,9 @@ def activity(
     check_plot(plot)
     check_outputs([output, plot], [data, regulons, groupby, *options.values()])
     if groupby is not None:
-        with open_blocks(data, Reading.of(options)) as blocks:
+        with running(Resources()), open_blocks(data, Reading.of(options)) as blocks:
             groups = sample_labels(groupby, blocks.labels)
+        del blocks
     scores = pymcp.activity(data, regulons, **options)
     with writing(output) as draft:
         names = scores.index.to_numpy(object), scores.columns.to_numpy(object)
@@ -79,7 +84,8 @@ def regulators(
     if plot is None:
         return
     groups = list(table["group"].unique())
-    paths = [plot] if len(groups) == 1 else [labelled(plot, group, groups) for group in groups]
+    twins = twins_among(groups)
+    paths = [plot] if len(groups) == 1 else [labelled(plot, group, twins) for group in groups]
     check_outputs([output, *paths], inputs)
     for group, path in zip(groups, paths, strict=True):
         save_plot(lambda ax, group=group: pymcp.pl.ranked_regulators(table, group, ax=ax), path)
@@ -103,7 +109,7 @@ def modules(
     check_plot(plot)
     check_outputs([*tables, plot], [network, data, traits, *options.values()])
     direction = take(options, Direction.records())
-    found = pymcp.modules(pymcp.read_network(network, **direction), data, **options)
+    found = pymcp.modules(open_network(network, **direction), data, **options)
     save_table(found.table, output)
     if eigengenes is not None:
         save_table(found.eigengenes.rename_axis("sample").reset_index(), eigengenes)

@@ -1,14 +1,13 @@
 """The edges that a page holds: the network's best, and each gene's own best."""
 
 from collections.abc import Iterator
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.data.bands import Pairs, bands, each_band, take_pairs
-from pymcp.networks.filters import Filters, Marks
+from pymcp.networks.filters import Filters, Marks, stored_at
 from pymcp.networks.network import Network
 from pymcp.networks.order import (
     COLUMN,
@@ -22,7 +21,7 @@ from pymcp.networks.order import (
     ranked,
 )
 from pymcp.networks.selection import chosen_pairs, or_default
-from pymcp.networks.sparse import stored_pairs
+from pymcp.networks.sparse import stored_bands
 from pymcp.settings.edges import EdgeChoice
 
 # These keep the page of 20,000 genes small enough to be mailed.
@@ -67,14 +66,14 @@ class _Candidates:
         self.degrees = np.zeros(n_genes, np.int64)
 
     def _sparse(self) -> Iterator[Pairs]:
-        rows, columns = stored_pairs(self.network.scores)
-        allowed = self.network.source_columns[rows] != columns
-        self.filters.narrow(allowed, rows, columns, attrgetter("data"))
-        genes, partners = (columns, rows) if self.turned else (rows, columns)
-        genes, partners = genes[allowed], partners[allowed]
-        self.degrees += np.bincount(genes, minlength=len(self.degrees))
-        by_gene = np.argsort(genes, kind="stable")
-        yield genes[by_gene], partners[by_gene]
+        for entries, (rows, columns) in stored_bands(self.network.scores):
+            allowed = self.network.source_columns[rows] != columns
+            self.filters.narrow(allowed, rows, columns, stored_at(entries))
+            genes, partners = (columns, rows) if self.turned else (rows, columns)
+            genes, partners = genes[allowed], partners[allowed]
+            self.degrees += np.bincount(genes, minlength=len(self.degrees))
+            by_gene = np.argsort(genes, kind="stable")
+            yield genes[by_gene], partners[by_gene]
 
     def _allowed(self, band: slice) -> tuple[NDArray[Any], Marks]:
         """Give some genes' scores, a row for each gene, and mark those that may be edges."""
@@ -104,13 +103,16 @@ class _Candidates:
 
     def best(self) -> Keys:
         """Find them, and count in ``degrees`` all of each gene's pairs that may be edges."""
-        found = []
+        found: list[Keys] = []
         for genes, partners in self._sparse() if self.network.is_sparse else self._dense():
-            if self.turned:
-                keys = self.order.keys(partners, genes)[_TURNED]
-                found.append(_best_in_rows(keys, self.count)[_TURNED])
-            else:
+            if not self.turned:
                 found.append(_best_in_rows(self.order.keys(genes, partners), self.count))
+                continue
+            keys = self.order.keys(partners, genes)[_TURNED]
+            if found and self.network.is_sparse:  # Each of its bands has pairs of every column.
+                keys = np.hstack([found.pop()[_TURNED], keys])
+                keys = keys[:, np.argsort(keys[ROW], kind="stable")]
+            found.append(_best_in_rows(keys, self.count)[_TURNED])
         return np.hstack(found)
 
 

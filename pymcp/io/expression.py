@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 
 from pymcp.data.annotation import without_annotations, without_summaries
-from pymcp.data.expression import Expression, as_gene_rows
+from pymcp.data.expression import Expression
 from pymcp.data.missing import settle_missing
 from pymcp.data.names import ORIGINAL_NAME, Names, make_unique
 from pymcp.io.delimited import open_table
@@ -24,7 +24,7 @@ from pymcp.io.mcpnet_h5 import frame_groups, read_frame
 from pymcp.io.naming import take_names
 from pymcp.io.network_h5 import is_network_file
 from pymcp.io.sample_labels import read_sample_names
-from pymcp.io.table import Hints
+from pymcp.io.table import Hints, turned
 from pymcp.io.tenx import read_tenx_h5, tenx_groups
 from pymcp.messages import InputError, log, not_found, some
 from pymcp.settings.inputs import Reading
@@ -83,8 +83,8 @@ def _read_hdf5(path: Path, file: h5py.File, request: _Request) -> Expression:
         expression = read_tenx_h5(file, layer, gene_names)
     elif frame_groups(file):
         values, rows, columns = read_frame(file, layer)
-        expression = Expression(as_gene_rows(values), rows, columns)
-        return _from_table(expression.turned() if is_turned else expression, request)
+        expression = Expression(values, rows, columns)
+        return _from_table(turned(expression) if is_turned else expression, request)
     elif is_network_file(file):
         raise InputError("this is a network, not expression")
     else:

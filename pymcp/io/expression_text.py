@@ -9,7 +9,7 @@ from pymcp.data.annotation import is_annotation, without_summaries
 from pymcp.data.expression import Expression
 from pymcp.data.names import Names
 from pymcp.io.delimited import clean_names, find_separator, first_lines, split_line
-from pymcp.io.table import Hints, holds_names, read_rows, table_as_expression
+from pymcp.io.table import Hints, holds_names, read_rows, table_as_expression, turned
 from pymcp.io.table_cells import read_cells
 from pymcp.io.table_layout import Layout, find_layout
 from pymcp.messages import InputError, some
@@ -27,16 +27,16 @@ def _read_gct(stream: IO[str], hints: Hints) -> Expression:
     headings = list(clean_names(split_line(lines[filled[2]], separator)))
     layout = Layout(separator, hints.decimal or ".", headings, filled[2] + 1 + sample_rows)
     described = range(gene_columns + 1)
-    cells = read_cells(stream, layout, described)
-    found = len(cells.frame), len(headings) - len(described)
-    if found != (genes, samples):
-        raise InputError(
-            f"the GCT header promises {genes:,} genes × {samples:,} samples, but there are "
-            f"{found[0]:,} × {found[1]:,}"
-        )
-    # The format says which columns are samples, whatever they are called.
-    expression = read_rows(cells, described, range(len(headings)), hints.gene_names)
-    return expression.turned() if hints.genes_in == "columns" else expression
+    with read_cells(stream, layout, described) as cells:
+        found = len(cells.frame), len(headings) - len(described)
+        if found != (genes, samples):
+            raise InputError(
+                f"the GCT header promises {genes:,} genes × {samples:,} samples, but there are "
+                f"{found[0]:,} × {found[1]:,}"
+            )
+        # The format says which columns are samples, whatever they are called.
+        expression = read_rows(cells, described, range(len(headings)), hints.gene_names)
+    return turned(expression) if hints.genes_in == "columns" else expression
 
 
 def _check_geo(stream: IO[str]) -> None:
@@ -64,10 +64,10 @@ def read_gene_matrix(stream: IO[str]) -> tuple[NDArray[np.float64], Names, Names
     """Read a table with genes on both axes, and give its values and their names."""
     stream.seek(0)
     layout = find_layout(first_lines(stream), None, header=True)
-    cells = read_cells(stream, layout, _aliases(layout))
-    if not holds_names(cells.headings[0], cells.text(0)):
-        raise InputError("a matrix needs gene names in its first column and its first line")
-    table = without_summaries(read_rows(cells, [0, *_aliases(layout)]))
+    with read_cells(stream, layout, _aliases(layout)) as cells:
+        if not holds_names(cells.headings[0], cells.text(0)):
+            raise InputError("a matrix needs gene names in its first column and its first line")
+        table = without_summaries(read_rows(cells, [0, *_aliases(layout)]))
     return table.by_gene, table.genes, table.samples
 
 
@@ -84,10 +84,10 @@ def read_text(stream: IO[str], hints: Hints) -> Expression:
         for place, heading in enumerate(layout.headings)
         if heading == hints.gene_names or is_annotation(heading)
     ]
-    cells = read_cells(stream, layout, as_text, has_thousands=hints.decimal is not None)
     if layout.mixes_measures and hints.samples is None:
         raise InputError(
             f"the two header lines give each sample several columns, such as "
             f"{some(layout.headings[1:])}; list those to read in `samples`"
         )
-    return table_as_expression(cells, hints, _aliases(layout))
+    with read_cells(stream, layout, as_text, has_thousands=hints.decimal is not None) as cells:
+        return table_as_expression(cells, hints, _aliases(layout))

@@ -1,9 +1,15 @@
 """Loom files: a dense matrix of genes × cells, which is mostly zeros."""
 
+from typing import Any
+
 import h5py
+import numpy as np
 
 from pymcp.data.expression import Annotations, Expression, without_zeros
 from pymcp.data.names import as_names, numbered
+from pymcp.data.tiles import grid
+from pymcp.data.transposing import read_pieces, value_type
+from pymcp.data.workspace import workspace
 from pymcp.io.naming import best_column, could_be_names, heads_genes, take_names
 from pymcp.io.table_layout import heads_samples
 from pymcp.messages import InputError, not_found, some
@@ -31,6 +37,26 @@ def _gene_attribute(attributes: Annotations) -> str:
     return best
 
 
+def _read_values(matrix: h5py.Dataset) -> Any:
+    """Count the non-zero values, then keep them. Each pass unpacks a chunk only once."""
+    from scipy import sparse
+
+    place = workspace()
+    height, width = matrix.chunks or (1, 1)
+    width = max(width, min(matrix.shape[1], place.values_at_once // height // width * width))
+    height *= max(1, place.values_at_once // (height * width))
+    tiles = grid(matrix.shape, height, width)
+    sizes = place.collect("Reading", tiles, lambda tile: int(np.count_nonzero(matrix[tuple(tile)])))
+
+    def read(number: int) -> Any:
+        genes, cells = tiles[number]
+        block = without_zeros(matrix[genes, cells])
+        offsets = np.pad(block.indptr, (genes.start, matrix.shape[0] - genes.stop), "edge")
+        return sparse.csr_array((block.data, block.indices + cells.start, offsets), matrix.shape)
+
+    return read_pieces(read, sizes, matrix.shape, value_type(matrix.dtype))
+
+
 def read_loom(file: h5py.File, layer: str | None, gene_names: str | None) -> Expression:
     if layer is not None and layer not in file.get("layers", ()):
         raise not_found("layer", layer, list(file.get("layers", ())))
@@ -44,5 +70,4 @@ def read_loom(file: h5py.File, layer: str | None, gene_names: str | None) -> Exp
         if name in ("CellID", "obs_names") or (heads_samples(name) and is_distinct):
             cells = of_cells.pop(name)
             break
-    height = matrix.chunks[0] if matrix.chunks else 64  # Whole chunks are unpacked only once.
-    return Expression(without_zeros(matrix, height), genes, cells, of_genes, of_cells)
+    return Expression(_read_values(matrix), genes, cells, of_genes, of_cells)

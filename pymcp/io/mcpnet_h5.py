@@ -7,7 +7,11 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from pymcp.data.bands import bands
 from pymcp.data.names import Names, as_names
+from pymcp.data.transposing import value_type
+from pymcp.data.workspace import workspace
+from pymcp.io.blocks import read_dense
 from pymcp.io.hdf5 import create_hdf5, write_matrix
 from pymcp.messages import InputError, not_found, some
 
@@ -18,6 +22,14 @@ def frame_groups(file: h5py.File) -> list[str]:
         for name, item in file.items()
         if isinstance(item, h5py.Group) and "block0_values" in item
     ]
+
+
+def _read_as_stored(dataset: h5py.Dataset) -> NDArray[Any]:
+    place = workspace()
+    values = place.values(dataset.shape, value_type(dataset.dtype))
+    runs = bands(dataset.shape, place.values_at_once)
+    place.update("Reading", runs, lambda run: values.__setitem__(run, dataset[run]))
+    return values
 
 
 def read_frame(file: h5py.File, name: str | None = None) -> tuple[NDArray[Any], Names, Names]:
@@ -32,9 +44,9 @@ def read_frame(file: h5py.File, name: str | None = None) -> tuple[NDArray[Any], 
     if "block1_values" in group or values.dtype.kind not in "biuf":
         raise InputError("the table's columns must all be numbers of one type")
     if values.shape == (len(rows), len(columns)):
-        return values[:], as_names(rows), as_names(columns)
+        return _read_as_stored(values), as_names(rows), as_names(columns)
     if values.shape == (len(columns), len(rows)):  # MCPNet accepts this too.
-        return values[:].T, as_names(rows), as_names(columns)
+        return read_dense(values), as_names(rows), as_names(columns)
     raise InputError(f"the matrix is {values.shape}, but has {len(rows)} and {len(columns)} names")
 
 

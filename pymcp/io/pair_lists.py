@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import IO, TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ from pymcp.io.delimited import (
     split_line,
     usual_width,
 )
+from pymcp.machine import check_room
 from pymcp.messages import InputError, counted, log, some
 
 if TYPE_CHECKING:
@@ -38,6 +40,8 @@ _SIGN = re.compile(r"sign|mor", re.I)
 _NO_VALUE = re.compile(r"|.*([pq].?val|padj|fdr|pmid|pubmed|index|year).*", re.I)
 _HEADING = re.compile(r"[^\W\d]\w*\D*")  # A word, and no number beside it.
 _SPACED_MARK = re.compile(r"[#!]+\s")
+_ROWS_AT_ONCE = 1 << 17
+_BYTES_PER_TEXT = 120  # With its place among the categories.
 _AS_NUMBER = {"+": "1", "-": "-1", "true": "1", "false": "0"}
 
 
@@ -186,6 +190,14 @@ def _without_comments(frame: pd.DataFrame, *, is_own: bool) -> pd.DataFrame:
     return frame[is_edge]
 
 
+def _check_room_for(n_lines: int, beginning: pd.DataFrame) -> None:
+    """Refuse a list that can't be held, judging by its first rows. Equal cells share their text."""
+    if n_lines > len(beginning) > 0:
+        n_texts = sum(each.nunique() for _, each in beginning.items() if each.dtype.kind == "O")
+        per_row = 24 * beginning.shape[1] + _BYTES_PER_TEXT * n_texts / len(beginning)
+        check_room(int(n_lines * per_row), f"a table of {n_lines:,} edges")
+
+
 def read_pair_list(stream: IO[str], *, labelled: bool = False) -> pd.DataFrame | None:
     """Read an edge list, or give None if the file is a matrix. A header alone gives no rows.
 
@@ -227,8 +239,11 @@ def read_pair_list(stream: IO[str], *, labelled: bool = False) -> pd.DataFrame |
     # An empty first heading stands above row numbers.
     chosen = named or list(range(not first[0], width))[:3]
     details = _detail_columns(first, chosen, labelled) if has_header else {}
+    body = stream.tell()
+    n_lines = sum(block.count("\n") for block in iter(partial(stream.read, 1 << 20), ""))
+    stream.seek(body)
     try:
-        table = pd.read_csv(
+        with pd.read_csv(
             stream,
             sep=separator,
             header=None,
@@ -238,8 +253,12 @@ def read_pair_list(stream: IO[str], *, labelled: bool = False) -> pd.DataFrame |
             dtype=dict.fromkeys(chosen, object),  # As a category, pandas 3 would make 007 a 7.
             na_filter=False,
             skipinitialspace=separator != "\t",
-            low_memory=not details,  # Else a column could be numbers in one piece, text in another.
-        )
+            low_memory=False,
+            chunksize=_ROWS_AT_ONCE,
+        ) as pieces:
+            beginning = next(pieces)
+            _check_room_for(n_lines, beginning)
+            table = pd.concat([beginning, *pieces], ignore_index=True)
     except pd.errors.ParserError as error:
         raise InputError(f"the rows differ in length ({str(error).strip()})") from error
     table = table.astype(dict.fromkeys(chosen, "category"))

@@ -8,7 +8,11 @@ from typing import Any
 import h5py
 import numpy as np
 
-from pymcp.data.sample_blocks import SampleBlocks, Samples, read_rows
+from pymcp.data.bands import is_on_disk, release, split
+from pymcp.data.expression import Expression
+from pymcp.data.sample_blocks import SampleBlocks, Samples, read_rows, without_values
+from pymcp.data.transposing import transposed
+from pymcp.io.blocks import read_dense
 from pymcp.io.expression import read_expression
 from pymcp.io.files import is_path, reading
 from pymcp.io.h5ad import (
@@ -22,6 +26,8 @@ from pymcp.io.h5ad import (
     open_zarr,
 )
 from pymcp.settings.inputs import Reading
+
+_SAMPLES_BETWEEN_RELEASES = 8  # The system maps up to 2 MB around each one that is read.
 
 
 def _locate(data: Any, given: Reading, open_files: ExitStack) -> Stored | None:
@@ -69,6 +75,31 @@ def _in_place(
     return SampleBlocks(labels, read, layout == "csr")
 
 
+def by_sample(expression: Expression) -> SampleBlocks:
+    """Do `SampleBlocks.of`, for values that may be on disk or need to go there."""
+    from scipy import sparse
+
+    if not expression.is_sparse:
+        if not is_on_disk(expression.by_gene):
+            return SampleBlocks.of(expression)
+        if 2 * expression.detected().sum() < expression.by_gene.size:
+            expression = expression.without_zeros()
+    matrix: Any = (transposed if expression.is_sparse else read_dense)(expression.by_gene)
+    arrays = (matrix.data, matrix.indices) if expression.is_sparse else (matrix,)
+    stack = partial(sparse.vstack, format="csr") if expression.is_sparse else np.vstack
+
+    def read(samples: Samples) -> Any:
+        if isinstance(samples, slice) or not any(map(is_on_disk, arrays)):
+            return read_rows(matrix, samples)
+        parts = []
+        for some in split(len(samples), _SAMPLES_BETWEEN_RELEASES):
+            parts.append(read_rows(matrix, samples[some]))
+            release(*arrays)
+        return stack(parts)
+
+    return SampleBlocks(without_values(expression), read, expression.is_sparse)
+
+
 @contextmanager
 def open_blocks(data: Any, given: Reading) -> Iterator[SampleBlocks]:
     """Leave AnnData's matrix where it is, in memory or in its file. Read anything else whole."""
@@ -77,4 +108,4 @@ def open_blocks(data: Any, given: Reading) -> Iterator[SampleBlocks]:
         if (stored := _locate(data, given, open_files)) is not None:
             guard: Any = partial(reading, data) if is_path(data) else nullcontext
             blocks = _in_place(stored, given.gene_names, guard)
-        yield blocks or SampleBlocks.of(read_expression(data, **given.in_effect()))
+        yield blocks or by_sample(read_expression(data, **given.in_effect()))

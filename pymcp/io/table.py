@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pymcp.data.annotation import find_annotations, report_annotations, without_annotations
-from pymcp.data.expression import Annotations, Expression, as_gene_rows
+from pymcp.data.expression import Annotations, Expression
 from pymcp.data.names import Names, as_names, numbered
+from pymcp.io.blocks import read_dense
 from pymcp.io.delimited import MISSING, is_number
 from pymcp.io.naming import (
     are_row_numbers,
@@ -90,7 +91,7 @@ def _find_axis(cells: Cells, rows: Names | None) -> str:
 def _value_columns(cells: Cells, candidates: list[int], *, all_needed: bool) -> list[int]:
     """Convert the columns that hold numbers, and give their places. The others hold text."""
     frame = cells.frame
-    kinds = [dtype.kind for dtype in frame.dtypes]
+    kinds = cells.kinds()
     converted, faults, text = {}, {}, set()
     for place in candidates:
         if kinds[place] not in "iuf":
@@ -99,7 +100,7 @@ def _value_columns(cells: Cells, candidates: list[int], *, all_needed: bool) -> 
                 faults[place] = bad
             if bad.sum() > converted[place].notna().sum() and not all_needed:
                 text.add(place)
-        elif not cells.headings[place] and frame[place].isna().all():
+        elif not cells.headings[place] and cells.column(place).isna().all():
             text.add(place)
     numeric = [place for place in candidates if place not in text]
     for place, bad in faults.items():
@@ -165,7 +166,7 @@ def read_rows(
     places = range(len(cells.headings))
     candidates = [place for place in (wanted or places) if place not in described]
     numeric = _value_columns(cells, candidates, all_needed=bool(wanted))
-    has_text = [dtype.kind == "O" for dtype in cells.frame.dtypes]
+    has_text = [kind == "O" for kind in cells.kinds()]
     others = set(places).difference(numeric)
     columns = _descriptions(cells, (p for p in others if p in described or has_text[p]))
     rows = numbered(len(cells.frame))
@@ -180,8 +181,14 @@ def read_rows(
             f"row {list(rows).index('') + 1} of the table has no name; give it one, or choose "
             "another column of names with `gene_names`"
         )
-    values = as_gene_rows(cells.frame[numeric].to_numpy(np.float64))
+    values = cells.values(numeric)
     return Expression(values, rows, as_names(cells.headings[place] for place in numeric), columns)
+
+
+def turned(table: Expression) -> Expression:
+    """Do `Expression.turned` for dense values, which may be on disk."""
+    annotations = table.sample_annotations, table.gene_annotations
+    return Expression(read_dense(table.by_gene), table.samples, table.genes, *annotations)
 
 
 def _genes_in_rows(cells: Cells, hints: Hints, described: set[int]) -> Expression:
@@ -235,7 +242,7 @@ def table_as_expression(cells: Cells, hints: Hints, described: Collection[int] =
         return expression
     if hints.gene_names is not None:
         raise InputError("`gene_names` is a column, so it needs a table with genes in rows")
-    expression = read_rows(cells, described).turned()
+    expression = turned(read_rows(cells, described))
     if genes_in is None:
         log.info(f"Took the columns as genes: {some(expression.genes)}; `genes_in` overrides that")
     return without_annotations(expression) if hints.samples is None else expression

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Literal
 from pymcp.methods import costs
 from pymcp.methods.record import Method, Needs, Size
 from pymcp.settings import references
-from pymcp.settings.estimators import Estimating
 from pymcp.settings.record import Settings, setting
 from pymcp.settings.rules import (
     AUTO_OR_NUMBER,
@@ -47,9 +46,17 @@ def run(expression: Expression, sources: Genes, settings: CmiSettings, runner: R
 
 
 def cost(size: Size, settings: CmiSettings) -> Needs:
-    # Beside MI, it holds each pair's correlation, latest value and link.
-    conditioning = Needs((8, 4, 1), nanoseconds_per_pair=100 + 0.03 * size.n_sources)
-    return costs.estimating(size, Estimating(estimator="pearson")).then(conditioning)
+    from pymcp.scores.cmi_threshold import likely_linked_share
+
+    # It holds each pair's correlation, MI, latest value and link.
+    needs = costs.correlating(size, 8, 4, 4, 1, precise=True)
+    n_genes = size.expression.n_genes
+    if settings.order and settings.sweep == "stable":
+        # Order 1 lists each source's neighbours among the sources, with their correlations.
+        linked = likely_linked_share(size.expression, settings.threshold) * size.n_sources / n_genes
+        needs = needs.then(Needs((round(4 * linked), round(8 * linked))))
+    links_as_bits = size.n_sources * n_genes // 8
+    return needs.then(Needs((), links_as_bits, 100 + 0.03 * size.n_sources))
 
 
 METHOD = Method(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from pymcp.messages import InputError
 from pymcp.methods import costs
-from pymcp.methods.fitting import Fitting, fitting_needs
+from pymcp.methods.fitting import Fitting, fitting_bytes
 from pymcp.methods.record import Method, Needs, Size
 from pymcp.settings import references
 from pymcp.settings.estimators import Estimating
@@ -119,8 +119,8 @@ def cost(size: Size, settings: EnsembleSettings) -> Needs:
     length = settings.path_length
     needs = costs.estimating(size, settings).then(costs.paths(size, length, length - 1))
     if settings.known is not None:
-        searching = Needs((2 * length + 4,), nanoseconds_per_pair=1_400)
-        needs = needs.then(searching).then(fitting_needs(size, settings))
+        working = fitting_bytes(size.n_sources * size.expression.n_genes, size.n_threads, settings)
+        needs = needs.then(Needs((2 * length + 4,), working, 1_400))
     return needs.then(Needs((4,)))
 
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from pymcp.methods.record import Needs, Size
 from pymcp.settings.judging import PairChoice
 from pymcp.settings.record import setting
 from pymcp.settings.rules import whole
@@ -21,9 +20,6 @@ class Fitting(Seeded):
     folds: int = setting(5, "Folds of the cross-validation.", whole(2, 100), needs="known")
 
 
-def fitting_needs(size: Size, settings: Fitting) -> Needs:
-    if settings.known is None:
-        return Needs()
-    labels = 4 * size.n_sources * size.expression.n_genes
-    counts = 300 * size.n_threads * settings.folds * int(settings.known.labels.sum())
-    return Needs(working_bytes=labels + counts)
+def fitting_bytes(n_pairs: int, n_threads: int, settings: Fitting) -> int:
+    """Give the working memory of an ensemble's fit: the pairs' labels, and the threads' counts."""
+    return 4 * n_pairs + 300 * n_threads * settings.folds * int(settings.known.labels.sum())

@@ -20,6 +20,10 @@ Marks = NDArray[np.bool_]
 View = Callable[[Any], NDArray[Any]]  # Gives a matrix's values for the pairs in hand.
 
 
+def stored_at(entries: slice) -> View:
+    return lambda matrix: matrix.data[entries]
+
+
 def marked(given: Any, names: Names, option: str) -> Marks:
     """Mark the names that an option lists, and say which of its own aren't among them."""
     is_one_name = isinstance(given, str) and given in names
@@ -73,4 +77,6 @@ class Filters:
 
     def warn_if_none_left(self) -> None:
         if emptied := [name for name in self.tests if name not in self.survived]:
-            log.warning(f"No edges: {emptied[0]} left none")
+            group = self.network.parameters.get("group")
+            where = "" if group is None else f" in the group {group!r}"
+            log.warning(f"No edges{where}: {emptied[0]} left none")

@@ -28,29 +28,29 @@ def _stored_keys(adata: Any) -> list[str]:
     return [key for key in adata.varp if f"{key}_source" in adata.var and key in adata.uns]
 
 
-def _layer_keys(adata: Any, key: str) -> dict[str, str]:
+def _layer_keys(adata: Any, varp: Collection[str], key: str) -> dict[str, str]:
     """Give the key in ``varp`` of each of a stored network's layers."""
     usual = {name: f"{key}_{name}" for name in LAYERS}
     recorded = adata.uns[key].get("layers", usual)
-    return {name: place for name, place in recorded.items() if place in adata.varp}
+    return {name: place for name, place in recorded.items() if place in varp}
 
 
-def _free_key(adata: Any, wanted: str, reserved: Collection[str]) -> str:
-    while wanted in adata.varp or wanted in reserved:
+def _free_key(varp: Collection[str], wanted: str, reserved: Collection[str]) -> str:
+    while wanted in varp or wanted in reserved:
         wanted += "_"
     return wanted
 
 
-def _make_way(adata: Any, keys: Collection[str]) -> None:
+def _make_way(adata: Any, varp: dict[str, Any], keys: Collection[str]) -> None:
     """Remove the layers of the networks that will be replaced, and move any others aside."""
     for stored in _stored_keys(adata):
-        layers = _layer_keys(adata, stored)
+        layers = _layer_keys(adata, varp, stored)
         for name, place in layers.items():
             if stored in keys:
-                del adata.varp[place]
+                del varp[place]
             elif place in keys:
-                layers[name] = _free_key(adata, place, keys)
-                adata.varp[layers[name]] = adata.varp.pop(place)
+                layers[name] = _free_key(varp, place, keys)
+                varp[layers[name]] = varp.pop(place)
                 adata.uns[stored]["layers"] = layers
 
 
@@ -71,7 +71,12 @@ def _among_all_genes(matrix: Any, sources: Places, targets: Places, n_genes: int
 
 
 def store_networks(adata: Any, genes: Names, networks: dict[str, Network]) -> None:
-    _make_way(adata, networks)
+    import pandas as pd
+
+    # Each use of `adata.varp` checks all of its matrices, and each new column of `var` lists all.
+    varp, roles = dict(adata.varp), {}
+    _make_way(adata, varp, networks)
+    described = {}
     for key, whole in networks.items():
         network = whole.select() if whole.has_selection and not whole.is_sparse else whole
         sources, targets = positions(network.sources, genes), positions(network.targets, genes)
@@ -79,22 +84,26 @@ def store_networks(adata: Any, genes: Names, networks: dict[str, Network]) -> No
         for name, matrix in network.matrices.items():
             if name == "kept":  # Those are the pairs that the scores store.
                 continue
-            place = key if name == "scores" else _free_key(adata, f"{key}_{name}", networks)
+            place = key if name == "scores" else _free_key(varp, f"{key}_{name}", networks)
             # anndata.concat goes through SciPy, so dense matrices need its types too.
             placed = _among_all_genes(matrix, sources, targets, len(genes))
-            adata.varp[place] = placed.astype(sparse_type(name), copy=False)
+            varp[place] = placed.astype(sparse_type(name), copy=False)
             if name != "scores":
                 layers[name] = place
-        adata.var[f"{key}_source"] = positions(genes, network.sources) >= 0
-        adata.var[f"{key}_target"] = positions(genes, network.targets) >= 0
-        adata.uns[key] = {
+        roles[f"{key}_source"] = positions(genes, network.sources) >= 0
+        roles[f"{key}_target"] = positions(genes, network.targets) >= 0
+        described[key] = {
             "params": json.loads(to_json(network.parameters)),
             "directed": network.directed,
             "selected": network.is_sparse,
             "layers": layers,
         }
         if network.fdr_curve is not None:
-            adata.uns[key]["fdr_curve"] = network.fdr_curve
+            described[key]["fdr_curve"] = network.fdr_curve
+    adata.varp = varp
+    others = adata.var.drop(columns=list(roles), errors="ignore")
+    adata.var = pd.concat([others, pd.DataFrame(roles, others.index)], axis=1)
+    adata.uns.update(described)
 
 
 def _dense(matrix: Any, sources: Places, targets: Places, dtype: Any) -> NDArray[Any]:
@@ -111,8 +120,9 @@ def load_stored(adata: Any, key: str) -> Network:
     targets = np.flatnonzero(adata.var[f"{key}_target"])
     if not len(sources):
         raise InputError(f"none of the regulators of {key!r} is left in this AnnData")
-    places = {"scores": key} | _layer_keys(adata, key)
-    matrices = {name: adata.varp[place] for name, place in places.items()}
+    varp = adata.varp
+    places = {"scores": key} | _layer_keys(adata, varp, key)
+    matrices = {name: varp[place] for name, place in places.items()}
     if stored["selected"]:
         matrices = {name: sparse.csr_array(each) for name, each in matrices.items()}
         matrices = take_genes(matrices, sources, targets)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pymcp.data.bands import Matrix
+from pymcp.data.bands import Matrix, each_band, is_on_disk
 from pymcp.data.expression import is_sparse
 from pymcp.data.names import Names, as_names, numbered, positions
 from pymcp.data.tiles import grid
@@ -37,6 +37,8 @@ def _aligned(scores: Any, sources: Names, targets: Names) -> tuple[Any, Names]:
             raise InputError(f"the matrix names a gene twice: {some(repeated)}")
     if set(sources) != set(targets) or np.array_equal(sources, targets):
         return scores, targets
+    if not is_sparse(scores):
+        check_room(scores.nbytes, "putting this matrix in order")
     return scores[:, positions(sources, targets)], sources
 
 
@@ -52,6 +54,14 @@ def network_from_sparse(values: Any, sources: Names, targets: Names) -> Network:
     return Network(sources=sources, targets=targets, directed=not is_symmetric, **held)
 
 
+def _in_memory(on_disk: Any, dtype: Any) -> Any:
+    check_room(on_disk.size * np.dtype(dtype).itemsize, "this matrix")
+    values = np.empty(on_disk.shape, dtype)
+    for band in each_band(on_disk):
+        values[band] = on_disk[band]
+    return values
+
+
 def network_from_matrix(
     values: Any,
     sources: Names | None,
@@ -62,6 +72,10 @@ def network_from_matrix(
     """Validate a matrix, which is undirected if it is symmetric. ``copy=None`` may take it over."""
     if is_sparse(values):
         check_room(values.shape[0] * values.shape[1] * 12, "every pair of this matrix")
+    elif is_on_disk(values):
+        values, copy = _in_memory(values, dtype), None
+    elif isinstance(values, np.ndarray) and (copy or values.dtype != dtype):
+        check_room(values.size * np.dtype(dtype).itemsize, "this matrix")
     try:
         scores = np.array(values.toarray() if is_sparse(values) else values, dtype, copy=copy)
     except (TypeError, ValueError) as error:

@@ -19,7 +19,7 @@ from pymcp.machine import check_room
 from pymcp.messages import InputError, counted, not_found
 from pymcp.networks.regulons import cut_regulons
 from pymcp.networks.selection import chosen_pairs, ranked_pairs
-from pymcp.networks.sparse import sparse_matrices, stored_pairs
+from pymcp.networks.sparse import sparse_matrices, stored_bands, stored_pairs
 from pymcp.networks.writing import handed_off, write_network
 from pymcp.settings.edges import EdgeChoice, Selection, Writing
 from pymcp.settings.public import public
@@ -149,8 +149,10 @@ class Network:
         """Those of `n_pairs` whose values it holds."""
         if not self.is_sparse:
             return self.n_pairs
-        rows, columns = stored_pairs(self.scores)
-        ordered = int(np.count_nonzero(self.source_columns[rows] != columns))
+        ordered = sum(
+            int(np.count_nonzero(self.source_columns[rows] != columns))
+            for _, (rows, columns) in stored_bands(self.scores)
+        )
         return ordered if self.directed else ordered // 2
 
     @property

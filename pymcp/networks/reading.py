@@ -18,6 +18,7 @@ from pymcp.io.mcpnet_h5 import frame_groups, read_frame
 from pymcp.io.network_h5 import Contents, is_network_file, read_network_h5
 from pymcp.io.pair_lists import chosen_columns, read_pair_list
 from pymcp.io.truth import named_pairs
+from pymcp.machine import check_room
 from pymcp.messages import InputError
 from pymcp.networks.matrices import as_network, network_from_matrix
 from pymcp.networks.network import Network
@@ -70,6 +71,8 @@ def _table_values(frame: pd.DataFrame) -> dict[str, NDArray[Any]]:
 
 
 def _from_edge_table(frame: pd.DataFrame, directed: bool | None) -> Network:
+    # Each pair's genes and keys, and two copies of its values.
+    check_room(len(frame) * (32 + 16 * frame.shape[1]), f"a table of {len(frame):,} edges")
     genes, rows, columns = named_pairs(frame)
     values = _table_values(frame)
     forward, backward = rows * len(genes) + columns, columns * len(genes) + rows

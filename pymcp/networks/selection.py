@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from pymcp.data.bands import Pairs, each_band, take_pairs
 from pymcp.machine import memory_left
 from pymcp.messages import InputError, size_text
-from pymcp.networks.filters import Filters, Marks
+from pymcp.networks.filters import Filters, Marks, stored_at
 from pymcp.networks.order import (
     MERIT,
     ROW,
@@ -24,7 +24,7 @@ from pymcp.networks.order import (
     pairs_of,
     ranked,
 )
-from pymcp.networks.sparse import stored_pairs
+from pymcp.networks.sparse import stored_bands
 from pymcp.settings.edges import EdgeChoice, Selection
 
 if TYPE_CHECKING:
@@ -78,12 +78,12 @@ class _Chooser:
         network = self.network
         lists_once = not network.directed and self.per_row is None
         if network.is_sparse:
-            rows, columns = stored_pairs(network.scores)
-            allowed = network.source_columns[rows] != columns
-            self.filters.narrow(allowed, rows, columns, attrgetter("data"))
-            if lists_once:
-                allowed &= self._is_listed_direction(rows, columns)
-            yield rows[allowed], columns[allowed]
+            for entries, (rows, columns) in stored_bands(network.scores):
+                allowed = network.source_columns[rows] != columns
+                self.filters.narrow(allowed, rows, columns, stored_at(entries))
+                if lists_once:
+                    allowed &= self._is_listed_direction(rows, columns)
+                yield rows[allowed], columns[allowed]
             return
         every_column = np.arange(network.shape[1])
         for band in each_band(*network.matrices.values()):

@@ -1,12 +1,17 @@
 """The matrices of a sparse network. All store its edges, even where a value is 0."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.data.bands import Pairs, take_pairs
+from pymcp.data.bands import BAND_ELEMENTS, Pairs, take_pairs
+from pymcp.data.gene_rows import runs_of
 from pymcp.data.layers import sparse_type
+from pymcp.machine import check_room
+
+_BYTES_PER_PAIR = 50  # While they are sorted.
 
 
 def sparse_matrices(
@@ -23,6 +28,9 @@ def sparse_matrices(
         raise ValueError("an edge's source is not among the genes")
     if len(rows) and not (0 <= columns.min() <= columns.max() < shape[1]):
         raise ValueError("an edge's target is not among the genes")
+    n_stored = len(rows) * (1 + mirror)
+    if n_stored > BAND_ELEMENTS:  # Asking the system takes longer than storing a few.
+        check_room(_BYTES_PER_PAIR * n_stored, f"a network of {len(rows):,} edges")
     keys = rows * shape[1] + columns
     if mirror:
         keys = np.column_stack([keys, columns * shape[1] + rows]).ravel()
@@ -41,6 +49,15 @@ def stored_pairs(matrix: Any) -> Pairs:
     """Give the pairs of a CSR matrix, in the order of its values."""
     rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
     return rows, matrix.indices.astype(np.int64)
+
+
+def stored_bands(matrix: Any) -> Iterator[tuple[slice, Pairs]]:
+    """Yield the same for a few rows at a time, after their place among its values."""
+    for band in runs_of(matrix.indptr, BAND_ELEMENTS):
+        offsets = matrix.indptr[band.start : band.stop + 1]
+        entries = slice(offsets[0], offsets[-1])
+        rows = np.repeat(np.arange(band.start, band.stop), np.diff(offsets))
+        yield entries, (rows, matrix.indices[entries].astype(np.int64))
 
 
 def take_genes(

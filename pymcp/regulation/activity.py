@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from pymcp.data.bands import bands
 from pymcp.data.sample_blocks import SampleBlocks
 from pymcp.execution.runner import Runner
-from pymcp.machine import check_room
 from pymcp.messages import InputError
 from pymcp.regulation.sums import block_sums
 from pymcp.regulation.weights import Weights
@@ -45,8 +44,7 @@ def activity_of_blocks(
 
 def activities(blocks: SampleBlocks, weights: Weights, runner: Runner) -> NDArray[np.float32]:
     shape = blocks.labels.n_samples, len(weights.regulators)
-    check_room(4 * shape[0] * shape[1], "the activity of every sample")
-    scores = np.empty(shape, np.float32)
+    scores = runner.storage.matrix(shape)
     compute = activity_of_blocks(blocks, weights)
 
     def write(samples: slice) -> None:

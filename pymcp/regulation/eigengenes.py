@@ -1,13 +1,20 @@
 """A set of genes' first principal component, and how surely each gene goes with it."""
 
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pymcp.data.bands import is_on_disk, release, split
 from pymcp.data.conditioning import Doubles
+from pymcp.data.expression import Expression
+from pymcp.data.gene_rows import VALUES_IN_A_BAND, is_sparse, runs_of, take_rows
+from pymcp.machine import memory_left
 
 _MOST_STEPS = 300
+_BYTES_PER_VALUE = 12
+_GENES_BETWEEN_RELEASES = 8  # The system maps up to 2 MB around each one that is read.
 
 
 class Eigengene(NamedTuple):
@@ -21,28 +28,62 @@ class Eigengene(NamedTuple):
         return float(n_genes / (n_genes - 1) * (1 - 1 / np.square(self.memberships).sum()))
 
 
-class Profiles:
-    """Genes × samples, less their fit on an orthonormal ``basis``, each scaled to length 1.
+def _read(by_gene: Any, genes: NDArray[np.int64]) -> Any:
+    """Give some rows in double precision."""
+    if not is_on_disk(by_gene.data if is_sparse(by_gene) else by_gene):
+        return by_gene[genes].astype(np.float64, copy=False)
+    from scipy import sparse
 
-    That matrix is never formed, so sparse genes stay sparse.
+    parts = []
+    for some in split(len(genes), _GENES_BETWEEN_RELEASES):
+        parts.append(take_rows(by_gene, genes[some]).astype(np.float64, copy=False))
+        release(by_gene)
+    return sparse.vstack(parts, format="csr") if is_sparse(by_gene) else np.vstack(parts)
+
+
+class Profiles:
+    """Some genes × samples, less their fit on an orthonormal ``basis``, each scaled to length 1.
+
+    That matrix is never formed, so sparse genes stay sparse. The bands of genes that there is no
+    room for are read again for each product.
     """
 
-    def __init__(self, rows: Any, basis: Doubles) -> None:
-        self.rows = rows.astype(np.float64)
+    def __init__(self, expression: Expression, genes: NDArray[np.int64], basis: Doubles) -> None:
+        self.by_gene = expression.by_gene
+        self.genes = genes
         self.basis = basis
-        self.squared_rows = self.rows * self.rows
-        squares = self.squared_rows.sum(axis=1)
-        left = squares - np.square(self.rows @ basis).sum(axis=1)
+        lengths = np.full(len(genes), expression.n_samples)
+        if expression.is_sparse:
+            lengths = expression.detected()[genes]
+        offsets = np.append(0, np.cumsum(lengths))
+        self.bands = runs_of(offsets, VALUES_IN_A_BAND)
+        room = memory_left() // (3 * _BYTES_PER_VALUE) if len(self.bands) > 1 else offsets[-1]
+        self.held = [_read(self.by_gene, genes[b]) for b in self.bands if offsets[b.stop] <= room]
+        squares = self._per_gene(lambda rows: (rows * rows).sum(axis=1))
+        left = squares - np.square(self._times(basis)).sum(axis=1)
         self.scales = np.where(left > 1e-12 * squares, left, np.inf) ** -0.5
 
+    def _rows(self) -> Iterator[Any]:
+        yield from self.held
+        for band in self.bands[len(self.held) :]:
+            yield _read(self.by_gene, self.genes[band])
+
+    def _per_gene(self, compute: Callable[[Any], Doubles]) -> Doubles:
+        return np.concatenate([compute(rows) for rows in self._rows()])
+
+    def _times(self, of_samples: Doubles) -> Doubles:
+        return self._per_gene(lambda rows: rows @ of_samples)
+
     def _combined(self, weights: Doubles) -> Doubles:
-        values = (weights * self.scales) @ self.rows
+        weights, values = weights * self.scales, np.zeros(len(self.basis))
+        for band, rows in zip(self.bands, self._rows(), strict=True):
+            values += weights[band] @ rows
         values -= self.basis @ (values @ self.basis)
         return values / max(float(np.linalg.norm(values)), 1e-300)
 
     def correlations(self, eigengenes: Doubles) -> Doubles:
         """Take samples × eigengenes that were found with the same basis."""
-        return self.rows @ eigengenes * self.scales[:, None]
+        return self._times(eigengenes) * self.scales[:, None]
 
     def eigengene(self) -> Eigengene:
         """Find it by power iteration, which is quick where one component stands out."""
@@ -50,7 +91,7 @@ class Profiles:
         memberships = np.random.default_rng(0).normal(size=len(self.scales))
         for _ in range(_MOST_STEPS):
             values = self._combined(memberships)
-            earlier, memberships = memberships, self.rows @ values * self.scales
+            earlier, memberships = memberships, self._times(values) * self.scales
             if np.abs(memberships - earlier).max() < 1e-7:
                 break
         sign = -1 if np.sum(memberships**3) < 0 else 1
@@ -70,8 +111,9 @@ class Profiles:
         squared_t = freedom * explained / (1 - explained)
         if is_shallow:  # Two rare genes that meet in one cell are correlated, but prove nothing.
             weights = np.square(eigengene.values)
-            means = self.rows.mean(axis=1)
-            spread = self.squared_rows @ weights - 2 * means * (self.rows @ weights) + means**2
+            means = self._per_gene(lambda rows: rows.mean(axis=1))
+            spread = self._per_gene(lambda rows: (rows * rows) @ weights)
+            spread += means**2 - 2 * means * self._times(weights)
             robust = explained / np.maximum(spread * self.scales**2, 1e-300)
             squared_t = np.minimum(squared_t, robust)
         return 2 * stdtr(freedom, -np.sqrt(squared_t))

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from pymcp.data.bands import split
 from pymcp.data.expression import Expression
+from pymcp.machine import check_room
 from pymcp.preparation.block_values import is_mostly_zeros
 from pymcp.regulation.eigengenes import Eigengene, Profiles, constant_basis, depth_basis
 
@@ -24,7 +25,7 @@ class _Module(NamedTuple):
 
 class _Judge:
     def __init__(self, expression: Expression, most_p: float) -> None:
-        self.rows = expression.by_gene
+        self.expression = expression
         self.most_p = most_p
         # In shallow data all genes rise with depth, which makes no module.
         self.is_shallow = is_mostly_zeros(expression)
@@ -35,7 +36,7 @@ class _Judge:
     def pruned(self, genes: Genes) -> _Module | None:
         """Drop the genes that don't follow the others, until all that are left do."""
         while len(genes) > 1:
-            profiles = Profiles(self.rows[genes], self.basis)
+            profiles = Profiles(self.expression, genes, self.basis)
             eigengene = profiles.eigengene()
             belongs = profiles.p_values(eigengene, self.is_shallow) <= self.most_p
             if belongs.all():
@@ -52,7 +53,7 @@ class _Judge:
         typical = np.array([np.median(np.abs(each.eigengene.memberships)) for each in modules])
         homes = np.full(len(spare), -1)
         for band in split(len(spare), _GENES_AT_ONCE):
-            sizes = np.abs(Profiles(self.rows[spare[band]], self.basis).correlations(values))
+            sizes = np.abs(Profiles(self.expression, spare[band], self.basis).correlations(values))
             best = sizes.argmax(axis=1)
             homes[band] = np.where(sizes.max(axis=1) >= _LIKE_A_MEMBER * typical[best], best, -1)
         return [
@@ -86,6 +87,8 @@ def settle_modules(
     judge = _Judge(expression, most_p)
     # Even a piece that is too small for a module may be part of one.
     pieces = [genes for genes in communities if 2 * len(genes) >= min_size]
+    # Comparing the eigengenes copies them.
+    check_room(16 * len(pieces) * expression.n_samples, f"finding {len(pieces):,} eigengenes")
     modules = [module for genes in pieces if (module := judge.pruned(genes))]
     while len(modules) > 1 and (pair := _most_alike(modules)):
         second, first = modules.pop(pair[1]), modules.pop(pair[0])

@@ -107,7 +107,7 @@ def describe_modules(members: list[Genes], considered: Genes, expression: Expres
     eigengenes = {}
     basis = constant_basis(expression.n_samples)
     for number, genes in enumerate(members, 1):
-        eigengene = Profiles(expression.by_gene[genes], basis).eigengene()
+        eigengene = Profiles(expression, genes, basis).eigengene()
         modules[genes] = f"M{number}"
         memberships[genes] = eigengene.memberships
         eigengenes[f"M{number}"] = eigengene.values * np.sqrt(expression.n_samples - 1)

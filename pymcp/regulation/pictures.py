@@ -8,6 +8,7 @@ import pandas as pd
 
 from pymcp.data.names import Names
 from pymcp.io.regulators import read_regulators
+from pymcp.machine import check_room
 from pymcp.messages import InputError, log, not_found, some
 from pymcp.settings.regulation import ActivityPicture, RankingPicture, RegulonPicture
 
@@ -87,6 +88,8 @@ def regulon_layout(regulons: pd.DataFrame, picture: RegulonPicture) -> Layout:
 
 def group_means(scores: pd.DataFrame, labels: Names, picture: ActivityPicture) -> pd.DataFrame:
     """Give regulators × groups of mean activity, in standard deviations from the overall mean."""
+    # pandas copies them, also in double precision.
+    check_room(24 * scores.size, "a picture of the activity of every sample")
     scores = scores.loc[labels != ""].rename(columns=str)
     means = scores.groupby(labels[labels != ""]).mean()
     _check_count(len(means), "groups")

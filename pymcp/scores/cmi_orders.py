@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.association.correlation import gaussian_mi
-from pymcp.data.bands import Matrix, bands, split
+from pymcp.data.bands import Matrix, bands, is_on_disk, release, split
 from pymcp.data.tiles import Tile, grid
 from pymcp.execution.runner import Runner
 from pymcp.kernels.cmi import (
@@ -22,12 +22,14 @@ from pymcp.kernels.cmi import (
     first_order_panel,
 )
 from pymcp.kernels.scratch import aligned_zeros
+from pymcp.machine import check_room
 from pymcp.messages import InputError, time_text
 from pymcp.networks.network import Network
 from pymcp.scores.among_sources import merge_directions
 from pymcp.scores.panels import Panels
 
 _SECONDS_PER_TEST = 2e-9  # On one core.
+_ROWS_BETWEEN_RELEASES = 8
 
 
 class State(NamedTuple):
@@ -71,6 +73,18 @@ def _list_neighbours(state: State, runner: Runner) -> Neighbours:
     return Neighbours(offsets, conditions, correlations)
 
 
+def _read_tile(matrix: NDArray[Any], tile: Tile) -> NDArray[Any]:
+    """Give ``matrix[tile]``. On disk its rows lie far apart, and each takes whole pages."""
+    if not is_on_disk(matrix):
+        return matrix[tile]
+    rows = np.arange(len(matrix))[tile.rows]
+    parts = []
+    for some in split(len(rows), _ROWS_BETWEEN_RELEASES):
+        parts.append(matrix[rows[some], tile.columns])
+        release(matrix)
+    return np.vstack(parts)
+
+
 def first_order(state: State, runner: Runner) -> None:
     """Order 1 of the stable sweep, which has the shape of a matrix product."""
     neighbours = _list_neighbours(state, runner)
@@ -102,10 +116,10 @@ def first_order(state: State, runner: Runner) -> None:
     panels = Panels(state.network, np.diff(neighbours.offsets), width)
 
     def compute(tile: Tile) -> Matrix:
-        linked, old = panels.turned(state.linked[tile]), panels.turned(values[tile])
+        linked, old = (panels.turned(_read_tile(each, tile)) for each in (state.linked, values))
         correlations, gains = aligned_zeros((2, len(linked), width), np.float64)
         lanes = slice(linked.shape[1])
-        correlations[:, lanes] = panels.turned(state.correlations[tile])
+        correlations[:, lanes] = panels.turned(_read_tile(state.correlations, tile))
         left = 1 - correlations[:, lanes] ** 2
         gains[:, lanes] = 1 / np.where(linked & (left > LEAST_VARIANCE), left, np.nan)
         every_row = panels.rows_of(tile)
@@ -126,7 +140,11 @@ def _as_graph(state: State, runner: Runner) -> Graph:
     links = runner.storage.array((network.shape[1], -(-network.shape[0] // 64)), np.int64)
 
     def pack(genes: slice) -> None:
-        linked = state.linked[:, genes].T if network.directed else state.linked[genes]
+        linked = (
+            _read_tile(state.linked, Tile(slice(None), genes)).T
+            if network.directed
+            else state.linked[genes]
+        )
         packed = np.packbits(linked, axis=1, bitorder="little")
         links.view(np.uint8)[genes, : packed.shape[1]] = packed
 
@@ -152,6 +170,16 @@ def _check_tests(graph: Graph, order: int, max_tests: float, runner: Runner) -> 
         )
 
 
+def _check_room_to_roam(state: State, n_threads: int, runner: Runner) -> None:
+    """A gene's pairs take the correlations of all its neighbours from the disk at once."""
+    linked, columns = state.linked, state.network.source_columns
+    degrees = runner.collect(
+        "Neighbours", bands(linked.shape), lambda band: linked[band][:, columns].sum(axis=1).max()
+    )
+    rows = min(int(max(degrees)) * n_threads, len(linked))
+    check_room(rows * state.correlations[0].nbytes, "a CMI network with so many edges")
+
+
 def any_order(
     state: State, order: int, unlink_below: float | None, max_tests: float, runner: Runner
 ) -> None:
@@ -160,6 +188,8 @@ def any_order(
     values = state.network.scores
     if order > 1:
         _check_tests(graph, order, max_tests, runner)
+    if is_on_disk(graph.correlations):
+        _check_room_to_roam(state, 1 if unlink_below is not None else runner.threads, runner)
     n_rows = len(values)
     least_square = -math.expm1(-2 * (unlink_below or 0))
 
@@ -170,9 +200,11 @@ def any_order(
             np.empty((order, 4, n_rows)),
             np.empty((order, 3)),
         )
-        any_order_rows(
-            graph, tile.rows.start, least_square, *scratch, np.empty(order, np.int64), best
-        )
+        chosen = np.empty(order, np.int64)
+        for row in range(len(best)):
+            start, own = tile.rows.start + row, best[row : row + 1]
+            any_order_rows(graph, start, least_square, *scratch, chosen, own)
+            release(graph.correlations)
         rows = np.arange(n_rows)[tile.rows, None]
         first_direction = (graph.row_of_gene < 0) | (graph.row_of_gene > rows)
         return _updated(values[tile], best) * first_direction

@@ -1,17 +1,20 @@
 """The automatic threshold of CMI networks: CMIP's, but never below what noise would reach."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.association.correlation import gaussian_mi
+from pymcp.data.expression import Expression
 from pymcp.execution.runner import Runner
 from pymcp.networks.network import Network
 from pymcp.scores.counting import count_pairs
 
 CUTOFFS = np.linspace(0, 1, 51)
 _FALSE_DISCOVERY_RATE = 0.05
+_PROBED_GENES, _PROBED_VALUES = 64, 1 << 20
 
 
 def fit_decay(counts: NDArray[Any]) -> tuple[float, float]:
@@ -29,13 +32,21 @@ def fit_decay(counts: NDArray[Any]) -> tuple[float, float]:
     return float(fits(rates)[0][25]), float(rates[25])
 
 
-def _noise_floor(mi: Network, n_samples: int, runner: Runner) -> float:
-    """Give the MI at which correlations pass a Benjamini-Hochberg test over all pairs."""
+def _where_tangents_meet(rate: float) -> float:
+    """Give CMIP's threshold, from the tangents at the two ends of the fitted curve."""
+    return float(1 / rate - 1 / np.expm1(min(rate, 700)))
+
+
+def _significant_mi(discoveries: NDArray[Any], n_pairs: int, n_samples: int) -> NDArray[np.float64]:
     from scipy.special import betainccinv
 
-    def needed(discoveries: NDArray[np.int64]) -> NDArray[np.float64]:
-        p_values = _FALSE_DISCOVERY_RATE * np.maximum(discoveries, 1) / mi.n_pairs
-        return gaussian_mi(betainccinv(0.5, (n_samples - 2) / 2, p_values))
+    p_values = _FALSE_DISCOVERY_RATE * np.maximum(discoveries, 1) / n_pairs
+    return gaussian_mi(betainccinv(0.5, (n_samples - 2) / 2, p_values))
+
+
+def _noise_floor(mi: Network, n_samples: int, runner: Runner) -> float:
+    """Give the MI at which correlations pass a Benjamini-Hochberg test over all pairs."""
+    needed = partial(_significant_mi, n_pairs=mi.n_pairs, n_samples=n_samples)
 
     # The answer is the largest k at whose level k pairs pass. If only c pass at k's level, it is
     # at most c; so try many k in each pass, and narrow down from above.
@@ -54,10 +65,27 @@ def automatic_threshold(mi: Network, n_samples: int, runner: Runner) -> dict[str
     """Give the threshold, and the curve that it came from."""
     counts = np.append(mi.n_pairs, count_pairs(mi, CUTOFFS[1:], runner))
     height, rate = fit_decay(counts)
-    after_cmip = float(1 / rate - 1 / np.expm1(min(rate, 700)))  # Where the end tangents meet.
+    after_cmip = _where_tangents_meet(rate)
     floor = _noise_floor(mi, n_samples, runner)
     curve = {"cutoffs": CUTOFFS.round(2).tolist(), "edges": counts.tolist(), "a": height, "b": rate}
     return {
         "threshold": max(after_cmip, floor),
         "threshold_curve": curve | {"after_cmip": after_cmip, "noise_floor": floor},
     }
+
+
+def likely_linked_share(expression: Expression, threshold: float | str) -> float:
+    """Estimate from a few genes the share of pairs that pass order 0."""
+    n_genes = min(expression.n_genes, _PROBED_GENES, max(2, _PROBED_VALUES // expression.n_samples))
+    values = expression.dense(np.linspace(0, expression.n_genes - 1, n_genes).astype(np.int64))
+    values -= values.mean(axis=1, keepdims=True)
+    if conditioning := expression.conditioning:
+        values -= conditioning.fitted(conditioning.loadings(values))
+    values /= np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-300)
+    mi = np.sort(gaussian_mi((values @ values.T)[np.triu_indices(n_genes, 1)] ** 2))[::-1]
+    if threshold != "auto":
+        return float(np.mean(mi >= float(threshold)))
+    ranks = np.arange(1, len(mi) + 1)
+    passes = mi >= _significant_mi(ranks, len(mi), expression.n_free_samples)
+    least = _where_tangents_meet(fit_decay((mi >= CUTOFFS[:, None]).sum(axis=1))[1])
+    return float(min(ranks[passes].max(initial=0), np.count_nonzero(mi >= least)) / len(mi))

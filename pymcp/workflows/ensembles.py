@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from pymcp.execution.runner import running
+from pymcp.execution.runner import Runner, running
 from pymcp.io.truth import read_truth
 from pymcp.learning.ensemble_fit import EnsembleFit
 from pymcp.methods.ensemble import Mixing, fit, score
+from pymcp.methods.fitting import fitting_bytes
 from pymcp.networks.network import Network
 from pymcp.scores.capacity import capacities_up_to
 from pymcp.scores.mcp import ensemble_network, ratios
@@ -26,6 +27,16 @@ def _mixing(options: Options) -> Mixing:
     if settings.known is None:
         return settings
     return replace(settings, known=read_truth(settings.known))
+
+
+def _weights_for(mi: Any, settings: Mixing, runner: Runner) -> Network:
+    """Read the weights, and set aside the working memory of any fit."""
+    weights = as_weights(mi, runner)
+    if settings.known is not None:
+        n_threads = runner.threads * runner.processes.node_size
+        working = fitting_bytes(weights.scores.size, n_threads, settings)
+        runner.storage.plan(working, [weights.scores.nbytes] * settings.path_length)
+    return weights
 
 
 @public(Mixing.records("coefficients", "stouffer", "path_length"), Resources, **_HELP)
@@ -86,7 +97,7 @@ def fit_ensemble(
     """
     settings = _mixing(options | {"known": known})
     with running(Resources.of(options)) as runner:
-        _, [fitted] = fit(as_weights(mi, runner), settings, [stouffer], runner)
+        _, [fitted] = fit(_weights_for(mi, settings, runner), settings, [stouffer], runner)
         return fitted
 
 
@@ -114,7 +125,7 @@ def mcp_family(mi: Any, known: Any = None, **options: Any) -> dict[str, Network]
     """
     settings = _mixing(options | {"known": known})
     with running(Resources.of(options)) as runner:
-        weights = as_weights(mi, runner)
+        weights = _weights_for(mi, settings, runner)
         if settings.coefficients is None:
             layers, fits = fit(weights, settings, (False, True), runner)
             plain, transformed = (each.network for each in fits)
