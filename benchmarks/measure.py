@@ -45,7 +45,9 @@ class Usage(NamedTuple):
         return totals
 
 
-def command(*words: object, repeats: int = 1, inputs: Iterable[Path] = ()) -> Usage:
+def command(
+    *words: object, repeats: int = 1, inputs: Iterable[Path] = (), may_fail: bool = False
+) -> Usage:
     """Run a command in a new folder, which has links to the inputs, and give the median run."""
     runs, inputs = [], list(inputs)
     for _ in range(repeats):
@@ -54,7 +56,7 @@ def command(*words: object, repeats: int = 1, inputs: Iterable[Path] = ()) -> Us
                 Path(folder, path.name).symlink_to(path)
             arguments = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, words)]
             run = subprocess.run(arguments, cwd=folder, capture_output=True, text=True)
-        if run.returncode:
+        if run.returncode and not may_fail:
             sys.exit(f"{words} failed:\n{run.stderr[-2000:]}")
         runs.append(Usage(*map(float, run.stdout.split()), run.stderr))
     return sorted(runs)[len(runs) // 2]

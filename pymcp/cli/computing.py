@@ -12,9 +12,10 @@ from pymcp.cli.commands import BY_SCORE
 from pymcp.cli.outputs import Outputs, save_table, take
 from pymcp.execution.processes import Processes, joined
 from pymcp.execution.runner import Runner, running
+from pymcp.io.write import WHOLE_FORMATS
 from pymcp.messages import InputError
 from pymcp.networks.network import Network
-from pymcp.networks.selection import BYTES_PER_EDGE
+from pymcp.networks.selection import BYTES_PER_EDGE, check_room_for_edges
 from pymcp.settings.edges import Selection
 from pymcp.settings.inputs import TruthReading
 from pymcp.settings.record import Options
@@ -71,10 +72,26 @@ class Computation:
                 prepared = prepare(loader, job, runner)
                 n_genes = prepared.expression.n_genes
                 self.outputs.check_size(selects, job.n_pairs(len(prepared.sources), n_genes))
+                if not selects:
+                    self._check_room_for_selection(prepared, runner)
                 if not is_dry:
                     self.write(run(self._cut_if_few(prepared, runner), runner), label)
                 elif self.processes.rank == 0:
                     print(prepared.cost if label is None else f"{label}: {prepared.cost}")
+
+    def _check_room_for_selection(self, prepared: Prepared, runner: Runner) -> None:
+        """Refuse, before the work, more edges than a file that is written whole has room for."""
+        selection = Selection.of(self.outputs.selection)
+        is_whole = self.outputs.format in WHOLE_FORMATS or self.outputs.relations is not None
+        job = replace(prepared.job, selection=selection)
+        if not is_whole or selection.min_weight is not None or job.genes.candidates is not None:
+            return
+        n_sources, n_genes = len(prepared.sources), prepared.expression.n_genes
+        # Both genes of an undirected edge may choose it.
+        may_coincide = selection.top_per_regulator is not None and n_sources == n_genes
+        fewest = (job.most_edges(n_sources, n_genes) or 0) // (1 + may_coincide)
+        room = runner.storage.budget - runner.storage.baseline
+        check_room_for_edges(fewest, room, is_all=not may_coincide)
 
     def _cut_if_few(self, prepared: Prepared, runner: Runner) -> Prepared:
         """Let the job itself choose edges that are few enough to hold. Others go out in pieces."""

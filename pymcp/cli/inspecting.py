@@ -93,7 +93,8 @@ def simulate(output: str, truth_output: str | None = None, **options: Any) -> No
     check_tables(truth_output)
     check_outputs([output, truth_output], list(options.values()))
     simulation = pymcp.simulate(**options)
-    write_expression(pymcp.read_expression(simulation.expression), output)
+    with running(Resources()):
+        write_expression(pymcp.read_expression(simulation.expression), output)
     if truth_output is not None:
         save_table(simulation.truth, truth_output)
 

@@ -15,8 +15,8 @@ from pymcp.data.names import Names
 from pymcp.io.delimited import shield
 from pymcp.io.files import FilePath, writing
 from pymcp.io.graphs import check_plain_names
+from pymcp.io.h5ad_output import write_h5ad
 from pymcp.io.handoffs import HANDOFFS
-from pymcp.io.hdf5 import create_hdf5
 from pymcp.io.mcpnet_h5 import write_frame
 from pymcp.io.text_output import create_text, write_table, write_text_matrix
 from pymcp.io.xlsx import write_sheet
@@ -107,11 +107,7 @@ def write_handoff(pieces: Iterable[pd.DataFrame], path: Path, tool: str) -> None
 def write_expression(expression: Expression, path: str) -> None:
     with writing(path) as draft:
         if path.lower().endswith(".h5ad"):
-            from anndata.io import write_elem
-
-            with create_hdf5(draft) as file:
-                write_elem(file, "/", expression.to_anndata())
-                file.pop("raw", None)  # Older readers know no element that is empty.
+            write_h5ad(expression, draft)
         else:
             values = DenseBands(expression.by_gene) if expression.is_sparse else expression.by_gene
             write_named_matrix(draft, values, expression.genes, expression.samples)

@@ -4,17 +4,20 @@ import csv
 import datetime
 import io
 import tempfile
+import zipfile
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pymcp.machine import check_room
 from pymcp.messages import InputError, log, not_found, some
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MOST_ROWS = 1_048_575  # Excel's limit, less the header.
+_BYTES_PER_XML_BYTE = 3  # A sheet is held as cells, as Python's numbers and as text.
 
 
 def _holds_notes(sheet: Any) -> bool:
@@ -29,6 +32,9 @@ def sheet_as_text(path: Path, sheet: str | None) -> str:
     """Give a sheet as tab-separated text, for the readers of text to judge."""
     from python_calamine import CalamineError, CalamineWorkbook
 
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:  # .xls is no archive.
+        largest = max((part.file_size for part in archive.infolist()), default=0)
+        check_room(_BYTES_PER_XML_BYTE * largest, "this workbook, unlike the same as text,")
     try:
         with open(path, "rb") as file:
             book = CalamineWorkbook.from_filelike(file)

@@ -34,10 +34,11 @@ BYTES_PER_EDGE = 150  # At the peak of sorting or listing.
 FEWEST_AT_ONCE = 1 << 18  # Each piece of a long list takes a pass over the network.
 
 
-def check_room_for_edges(count: int, room: int) -> None:
+def check_room_for_edges(count: int, room: int, *, is_all: bool = True) -> None:
     if count and count * BYTES_PER_EDGE > room:
+        size = "at least " * (not is_all) + size_text(count * BYTES_PER_EDGE)
         raise InputError(
-            f"holding {count:,} edges needs {size_text(count * BYTES_PER_EDGE)} of memory, but "
+            f"holding {count:,} edges{' or more' * (not is_all)} needs {size} of memory, but "
             f"{size_text(max(room, 0))} is left; choose fewer with `top`, or write them to a table"
         )
 
@@ -149,7 +150,7 @@ class _Chooser:
             found.append(keys if after is None else keys[:, comes_after(keys, after)])
             held += found[-1].shape[1]
             if count is None:
-                check_room_for_edges(held, self.room)
+                check_room_for_edges(held, self.room, is_all=False)
             elif 2 * held >= 3 * count:
                 keys = np.hstack(found)
                 found.clear()

@@ -11,6 +11,7 @@ import pytest
 from scipy import io, sparse
 
 import pymcp
+from pymcp.data.workspace import Workspace
 
 COUNTS = np.random.default_rng(0).poisson(1, (4, 7))  # Genes × cells.
 GENES, CELLS = ["007", "NA", "α", "b"], [f"c{n}" for n in range(7)]
@@ -86,6 +87,14 @@ def test_10x(old, tmp_path):
     for path in (tmp_path / "a.h5", tmp_path, tmp_path / f"GSM1_matrix.mtx{end}"):
         assert check(path).is_sparse
     assert list(pymcp.mutual_info(tmp_path, regulators=["ENSG2"]).sources) == ["α"]
+
+
+def test_loom_in_tiles(tmp_path, monkeypatch):
+    with h5py.File(tmp_path / "a.loom", "w") as file:
+        file.create_dataset("matrix", data=COUNTS, chunks=(3, 2))
+        file.update({"row_attrs/Gene": text(GENES), "col_attrs/CellID": text(CELLS)})
+    monkeypatch.setattr(Workspace, "values_at_once", 6)
+    check(tmp_path / "a.loom")
 
 
 def test_loom(tmp_path):

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pymcp
+from pymcp.io import table_cells
 
 GENES = ["nan", "NA", "007", "1e3", "Su(H)", "α-Tub84B"]
 SAMPLES = ["s1", "s2", "s3", "s4", "s5"]
@@ -17,6 +18,14 @@ VALUES = np.arange(30).reshape(6, 5) * 1.25 - 3
 CLEAN = pd.DataFrame(VALUES, pd.Index(GENES, name="gene"), SAMPLES)
 TSV, CSV = CLEAN.to_csv(sep="\t"), CLEAN.to_csv()
 LINES = TSV.splitlines(keepends=True)
+
+
+@pytest.fixture(autouse=True, params=["whole", "row by row"])
+def pieces(request, monkeypatch):
+    """A table that is too large to be parsed at once must give the same, errors too."""
+    if request.param != "whole":
+        monkeypatch.setattr(table_cells, "_FEWEST_BYTES_AT_ONCE", 1)
+        monkeypatch.setattr(table_cells, "memory_left", lambda: 0)
 
 
 def annotated(**columns):
@@ -320,3 +329,11 @@ def test_annotation_in_a_frame_is_left_out(caplog):
     assert_clean(pymcp.read_expression(frame, genes_in="rows"))
     assert "'Length'" in caplog.text
     assert "'__no_feature'" in caplog.text
+
+
+def test_text_far_down_a_column_keeps_its_numbers_as_written(tmp_path):
+    codes = ["007", "008", "1.50", "abc", "abd", "abe"]
+    (tmp_path / "a.tsv").write_text(annotated(code=codes), "utf-8")
+    expression = pymcp.read_expression(tmp_path / "a.tsv", samples=SAMPLES)
+    assert expression.gene_annotations["code"].tolist() == codes
+    np.testing.assert_array_equal(expression.by_gene, VALUES)
