@@ -1,4 +1,4 @@
-"""Set up all that the tests need, and run them: linters, the R package's checks, and pytest.
+"""Set up all that the tests need, and run them: linters, the manual, R's checks, and pytest.
 
 On Debian and its relatives, R and the browsers come from the system's packages, through sudo, and
 Firefox's driver from conda-forge, through micromamba. Elsewhere the parts that need them run only
@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 from environment import BIN, ROOT, VENV, install, run
+from manual import build_manual
 
 SYSTEM_PACKAGES = """
     chromium chromium-driver firefox-esr pandoc qpdf python3-dev python3-venv libffi-dev r-base-dev
@@ -66,7 +67,7 @@ def check_r_package() -> None:
         run("R", "CMD", "INSTALL", tarball, folder=folder, **variables)
         run("Rscript", "-e", "pymcp::installPymcp()", folder=folder, **variables)
         run("R", "CMD", "build", ROOT / "r-wrapper", folder=folder, **variables, PYMCP_EXAMPLES=1)
-        # The build has just run the vignettes.
+        # The build has just made the vignettes; tests/test_vignettes.py runs their code.
         check = "R", "CMD", "check", "--no-manual", "--no-vignettes", tarball
         run(*check, folder=folder, **variables, PYMCP_EXAMPLES=1)
         print((folder / "pymcp.Rcheck/tests/testthat.Rout").read_text().split("test_check")[-1])
@@ -83,6 +84,7 @@ run(BIN / "ruff", "check")
 run(BIN / "ruff", "format", "--check")
 run(BIN / "mypy")
 run(BIN / "lint-imports")
+build_manual()
 if has_r:
     check_r_package()
 else:

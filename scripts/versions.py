@@ -28,7 +28,7 @@ RUN_ONCE = [
     "tests/execution/test_compiling.py::test_kernels_stay_in_bounds",  # Compiles them all again.
     "tests/execution/test_mpi.py::test_every_method",
 ]
-EXTRAS_TO_TEST = [name for name in EXTRAS if name != "cuda" and not name.startswith("test")]
+EXTRAS_TO_TEST = [name for name in EXTRAS if name not in {"cuda", "docs", "test", "test-r"}]
 
 
 def name_of(requirement: str) -> str:
