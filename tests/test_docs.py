@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("vignettes/*.md"))]
+WITH_DATA = {"bulk.md", "scanpy.md"}  # test_vignettes.py runs these.
 RUNNERS = {"python": [sys.executable], "sh": ["sh", "-e"]}
 
 
@@ -19,7 +20,12 @@ def examples(page, language):
 
 @pytest.mark.parametrize(
     ("page", "language"),
-    [(page, language) for page in PAGES for language in RUNNERS if examples(page, language)],
+    [
+        (page, language)
+        for page in PAGES
+        for language in RUNNERS
+        if page.name not in WITH_DATA and examples(page, language)
+    ],
     ids=lambda value: getattr(value, "name", value),
 )
 def test_examples(page, language, tmp_path):
@@ -37,5 +43,5 @@ def test_examples(page, language, tmp_path):
 
 def test_links():
     for page in PAGES:
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
+        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"

@@ -39,7 +39,8 @@ class Evaluation:
     Attributes
     ----------
     auprc, auroc
-        Average precision, tied scores as one step; and the area under ROC, ties as half.
+        The area under the precision-recall curve, as average precision with tied scores as one
+        step; and the chance that a true edge ranks above a false one, with ties as half.
     early_precision
         The precision among as many top pairs as there are true edges.
     baseline

@@ -37,6 +37,9 @@ def netbenchmark_scores(
 ) -> TopAreas:
     """Give NetBenchmark's AUPR and AUROC over the best ``top_percent`` of the unordered pairs.
 
+    These are the areas under the precision-recall and the ROC curve. At the default of 20%,
+    NetBenchmark calls them AUPR20 and AUROC20.
+
     Network and truth are symmetrised by the larger direction, and matched by name. The non-zero
     scores are ranked, and tied edges share their true positives evenly. Where NetBenchmark pads a
     short list with random pairs, this takes their expected value. The areas are not rescaled.
