@@ -1,1 +1,1 @@
-"""The Python side of the R package. Only text and bytes cross, which any reticulate can pass."""
+"""The Python side of the R package. Only text crosses reticulate, so any version of it will do."""

@@ -1,15 +1,18 @@
 """Running a call for R.
 
 The call runs on a thread of its own while R polls it. So R alone prints, raises conditions and
-notices Ctrl-C, and Python never calls into R, which is safe on no reticulate version.
+notices Ctrl-C, and Python never runs R code, which is safe on no reticulate version.
 """
 
+import gc
 import inspect
 import json
 import logging
 import queue
 import re
 import threading
+import weakref
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -17,11 +20,10 @@ from numpy.typing import NDArray
 
 from pymcp.execution.progress import BAR_AFTER, Step
 from pymcp.messages import Cancelled, InputError, log
-from pymcp.r import functions
+from pymcp.r import functions, vectors
 from pymcp.r.encoding import decode, encode
 from pymcp.version import __version__ as __version__
 
-_R_TYPES = {"double": np.float64, "integer": np.int32, "raw": np.uint8}
 _R_NAMES = {"genes": "subset.row"}
 
 
@@ -36,36 +38,41 @@ def respell(message: str) -> str:
 
 
 class Call(logging.Handler):
-    """One call. R sends buffers with `put`, starts it, and takes its events with `poll`."""
+    """One call. R sends vectors with `put`, starts it, and takes its events with `poll`."""
 
     def __init__(self) -> None:
         super().__init__()
         self.events: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         self.replies: queue.SimpleQueue[str] = queue.SimpleQueue()
         self.incoming: list[NDArray[Any]] = []
-        self.filled = 0  # Of the last of those.
         self.outgoing: list[NDArray[Any]] = []
         self.thread: threading.Thread | None = None
         self.waits_for_r = False
+        self.borrowed: list[weakref.ref[NDArray[Any]]] = []
+        self.scratch = ExitStack()
         self.cancel = threading.Event()
 
-    def new_buffer(self, length: float, dtype: str) -> int:
-        self.incoming.append(np.empty(int(length), dtype))
-        self.filled = 0
+    def put(self, address: str, dtype: str, may_share: bool) -> int | None:
+        """Give a vector's number as a buffer, or None if R must first spell out its values."""
+        if (values := vectors.view(address)) is None:
+            return None
+        self.incoming.append(vectors.converted(values, dtype, may_share=may_share))
+        if self.incoming[-1] is values:
+            self.borrowed.append(weakref.ref(values))  # Every view of it keeps it alive.
         return len(self.incoming) - 1
 
-    def put(self, piece: bytearray, kind: str) -> None:
-        values = np.frombuffer(piece, _R_TYPES[kind])
-        with np.errstate(all="ignore"):  # What isn't finite is refused later, by name.
-            self.incoming[-1][self.filled : self.filled + len(values)] = values
-        self.filled += len(values)
+    def take(self, buffer: float, address: str) -> None:
+        """Move an array into a new vector of R's."""
+        vector = vectors.view(address)
+        assert vector is not None
+        vectors.fill(vector, self.outgoing[int(buffer)])
+        self.outgoing[int(buffer)] = np.empty(0)
 
-    def take(self, buffer: float, kind: str, start: float, stop: float) -> bytearray:
-        """Give some of an array's columns. It is freed with the last."""
-        columns = self.outgoing[int(buffer)]
-        if stop == len(columns):
-            self.outgoing[int(buffer)] = np.empty(0)
-        return bytearray(np.ascontiguousarray(columns[int(start) : int(stop)], _R_TYPES[kind]).data)
+    def is_borrowing(self) -> bool:
+        """Say whether R must still keep its vectors. A stopped call's last tiles run on."""
+        if any(each() is not None for each in self.borrowed):
+            gc.collect()
+        return any(each() is not None for each in self.borrowed)
 
     def start(self, name: str, arguments: str, shows_progress: bool) -> None:
         log.addHandler(self)
@@ -99,19 +106,32 @@ class Call(logging.Handler):
             kind = "warning" if record.levelno >= logging.WARNING else "message"
             self.events.put({"kind": kind, "text": respell(record.getMessage())})
 
-    def _call_r(self, index: int, data: Any) -> Any:
+    def _ask(self, event: dict[str, Any]) -> Any:
+        if self.cancel.is_set():
+            raise Cancelled
+        self.incoming = []
+        self.events.put(event)
+        reply = self.replies.get()
+        if self.cancel.is_set():
+            raise Cancelled
+        return decode(reply, self.incoming, self)
+
+    def run_method(self, index: int, data: Any) -> Any:
         from pymcp.io.expression import read_expression
 
         value, self.outgoing = encode(read_expression(data))
-        self.incoming, self.waits_for_r = [], True
-        self.events.put({"kind": "call", "index": index, "value": value})
+        self.waits_for_r = True
         try:
-            reply = self.replies.get()
-            if self.cancel.is_set():
-                raise Cancelled
-            return decode(reply, self.incoming, None)
+            return self._ask({"kind": "call", "index": index, "value": value})
         finally:
             self.waits_for_r = False
+
+    def read_tile(self, index: int, genes: slice, samples: slice) -> Any:
+        ends = {
+            "genes": (genes.start + 1, genes.stop),
+            "samples": (samples.start + 1, samples.stop),
+        }
+        return self._ask({"kind": "tile", "index": index} | ends)
 
     def _show(self, step: Step) -> None:
         if step.seconds >= BAR_AFTER:  # An empty line clears the last.
@@ -119,14 +139,16 @@ class Call(logging.Handler):
 
     def _run(self, name: str, arguments: str, shows_progress: bool) -> None:
         try:
-            given = decode(arguments, self.incoming, self._call_r)
+            given = decode(arguments, self.incoming, self)
             self.incoming = []
             function = functions.find(name)
             if "cancel" in inspect.signature(function).parameters:
                 given["cancel"] = self.cancel
                 if shows_progress and given.get("verbose", True):
                     given["on_progress"] = self._show
-            value, self.outgoing = encode(function(**given))
+            with self.scratch:
+                value, self.outgoing = encode(function(**given))
+            self.borrowed = []  # R takes the result before it lets go of them.
             self.events.put({"kind": "result", "value": value})
         except InputError as error:
             self.events.put({"kind": "error", "text": respell(str(error))})

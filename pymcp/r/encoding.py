@@ -5,7 +5,9 @@ Numeric arrays travel beside the JSON as numbered buffers, in R's column-major o
 
 import json
 import math
-from typing import Any
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,12 +22,38 @@ from pymcp.networks.writing import to_contents
 from pymcp.r.networks import kept_by_r, network_from_r
 
 
+class Caller(Protocol):
+    """The R session, with its numbered functions."""
+
+    scratch: ExitStack  # Closed when the call ends, in whatever way.
+
+    def run_method(self, index: int, data: Any) -> Any: ...
+
+    def read_tile(self, index: int, genes: slice, samples: slice) -> Any: ...
+
+
+def _delayed(value: dict[str, Any], caller: Caller) -> Any:
+    import pandas as pd
+
+    from pymcp.r.delayed import DelayedExpression
+
+    tiles = value["tiles"]
+    return DelayedExpression(
+        tiles["read"],
+        pd.DataFrame(dict(value["annotations"]), as_names(value["genes"]), dtype=object),
+        pd.DataFrame(index=as_names(value["samples"])),
+        tuple(tiles["chunk"]),
+        tiles["length"],
+        caller.scratch,
+    )
+
+
 def _whole_where_possible(text: str) -> float:
     """R has no separate way to write a whole number."""
     return int(number) if (number := float(text)).is_integer() else number
 
 
-def decode(text: str, buffers: list[NDArray[Any]], call_r: Any) -> Any:
+def decode(text: str, buffers: list[NDArray[Any]], caller: Caller) -> Any:
     def build(value: dict[str, Any]) -> Any:
         match value.get("$"):
             case None:
@@ -37,6 +65,8 @@ def decode(text: str, buffers: list[NDArray[Any]], call_r: Any) -> Any:
                 from scipy import sparse
 
                 return sparse.csc_array((value["x"], value["i"], value["p"]), shape=value["shape"])
+            case "expression" if "tiles" in value:
+                return _delayed(value, caller)
             case "expression":
                 names = as_names(value["genes"]), as_names(value["samples"])
                 columns = {k: as_names(v) for k, v in dict(value["annotations"]).items()}
@@ -49,17 +79,19 @@ def decode(text: str, buffers: list[NDArray[Any]], call_r: Any) -> Any:
             case "failure":
                 raise RuntimeError(value["text"])
             case "function":
-                return lambda data: call_r(value["index"], data)
+                return lambda data: caller.run_method(value["index"], data)
+            case "reader":
+                return partial(caller.read_tile, value["index"])
         import pandas as pd
 
         if value["$"] == "table":
-            frame = pd.DataFrame(value["numbers"], columns=value["numeric"], copy=False)
+            frame = pd.DataFrame(value["numbers"], columns=value["numeric"], copy=True)
             for place, column in zip(value["textual"], value["text"], strict=True):
                 frame.insert(place, place, pd.Series(column, dtype=object).replace("", None))
             frame.columns = value["headings"]
             return LoadedTable(frame.set_axis(value["rows"]) if value["rows"] else frame)
         if value["$"] == "matrix":
-            return pd.DataFrame(value["values"], value["rows"], value["columns"], copy=False)
+            return pd.DataFrame(value["values"], value["rows"], value["columns"], copy=True)
         return pd.DataFrame(value["columns"])
 
     return json.loads(text, object_hook=build, parse_float=_whole_where_possible)
@@ -69,7 +101,7 @@ def encode(result: Any) -> tuple[str, list[NDArray[Any]]]:
     buffers: list[NDArray[Any]] = []
 
     def array(values: NDArray[Any], kind: str) -> dict[str, Any]:
-        buffers.append(values.T)
+        buffers.append(values)
         return {"$": "array", "kind": kind, "shape": values.shape, "buffer": len(buffers) - 1}
 
     def describe(value: Any) -> Any:
@@ -88,14 +120,8 @@ def encode(result: Any) -> tuple[str, list[NDArray[Any]]]:
                 np.array(value, object if all(isinstance(v, str) for v in value) else float)
             )
         if isinstance(value, np.ndarray):
-            if value.dtype == object:  # A long column of names repeats few of them.
-                levels: dict[str, int] = {}
-                codes = [levels.setdefault(name, len(levels) + 1) for name in value.tolist()]
-                return {
-                    "$": "text",
-                    "levels": list(levels),
-                    "codes": describe(np.array(codes, np.int32)),
-                }
+            if value.dtype == object:
+                return {"$": "text", "levels": value.tolist()}
             if value.dtype == bool:
                 return {"$": "logical", "values": array(value, "integer")}
             return array(value, "double" if value.dtype.kind == "f" else "integer")
@@ -120,24 +146,29 @@ def encode(result: Any) -> tuple[str, list[NDArray[Any]]]:
         if isinstance(value, Expression):
             return matrix(value.by_gene, value.genes, value.samples)
         if isinstance(value, Truth):
-            ends = {
+            import pandas as pd
+
+            columns = {
                 "regulator": value.genes[value.regulators],
                 "target": value.genes[value.targets],
+                "label": value.labels.astype(np.int8),
             }
-            columns: dict[str, Any] = ends | {"label": value.labels.astype(np.int8)}
             if value.weights is not None:
                 columns["weight"] = value.weights
-            return {"$": "frame", "columns": describe(columns)}
+            return describe(pd.DataFrame(columns))
         if hasattr(value, "columns"):
-            return {
-                "$": "frame",
-                "columns": describe({name: column.to_numpy() for name, column in value.items()}),
-            }
+            return {"$": "frame", "columns": describe(dict(value.items()))}
+        if hasattr(value, "factorize"):
+            if value.dtype.kind != "O":
+                return describe(value.to_numpy())
+            codes, levels = value.factorize(use_na_sentinel=False)  # Long columns repeat few names.
+            return {"$": "text", "levels": levels.tolist(), "codes": describe(codes + 1)}
         return value
 
     def matrix(values: Any, rows: Any, columns: Any) -> dict[str, Any]:
         if is_sparse(values):
             by_column = values.tocsc()
+            by_column.sum_duplicates()  # R wants each column's rows in order.
             parts = {"x": by_column.data, "i": by_column.indices, "p": by_column.indptr}
             return {"$": "sparse", "parts": describe(parts | {"rows": rows, "columns": columns})}
         names = [describe(rows), describe(columns)]

@@ -54,5 +54,6 @@ def network_from_r(value: dict[str, Any]) -> Network:
     if is_sparse(scores):
         given = network_from_sparse(scores, *names)
     else:
-        given = network_from_matrix(scores, *names, scores.dtype, copy=None)
+        is_own = scores.flags.writeable  # Else it is R's memory.
+        given = network_from_matrix(scores, *names, scores.dtype, copy=None if is_own else True)
     return _with_details(given, value["details"]) if "details" in value else given

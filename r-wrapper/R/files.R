@@ -30,7 +30,7 @@ readExpression <- function(path, genes.in = NULL, layer = NULL, use.raw = FALSE,
                            decimal = NULL, gene.names = NULL, samples = NULL, header = NULL,
                            genes.file = NULL, samples.file = NULL) {
   arguments <- .arguments()
-  .python("read_expression", .withData(c(list(x = path), arguments[-1])))
+  .python("read_expression", .withData(c(list(x = path), arguments[-1]), inTiles = FALSE))
 }
 
 #' @rdname readExpression

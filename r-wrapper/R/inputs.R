@@ -95,7 +95,8 @@
   if (methods::is(x, "DelayedArray") && DelayedArray::is_sparse(x)) {
     x <- methods::as(x, "dgCMatrix")
   }
-  if (length(dim(x)) == 2 && !methods::is(x, "sparseMatrix")) x <- as.matrix(x)
+  isPlain <- is.matrix(x) && (!is.object(x) || inherits(x, "pymcpNetwork")) # Needs no copy.
+  if (!isPlain && length(dim(x)) == 2 && !methods::is(x, "sparseMatrix")) x <- as.matrix(x)
   if (!methods::is(x, "sparseMatrix") && !(is.matrix(x) && (is.numeric(x) || is.logical(x)))) {
     .fail(what, " must be a numeric matrix, or something that holds one, not ", class(x)[1])
   }
@@ -140,25 +141,28 @@
   .names(genes[chosen])
 }
 
-.asExpression <- function(x, arguments) {
-  values <- .numericMatrix(.assay(x, arguments[["assay.type"]]), "the expression")
+.asExpression <- function(x, arguments, inTiles) {
+  values <- .assay(x, arguments[["assay.type"]])
+  inTiles <- inTiles && .isDelayed(values)
+  if (!inTiles) values <- .numericMatrix(values, "the expression")
   annotations <- .geneAnnotations(x, arguments, rownames(values))
   genes.in <- arguments[["genes.in"]]
   if (!is.null(genes.in) && !isTRUE(genes.in %in% c("rows", "columns"))) {
     .fail("`genes.in` must be \"rows\" or \"columns\"")
   }
   if (identical(genes.in, "columns")) {
-    values <- Matrix::t(values)
+    values <- if (inTiles) DelayedArray::aperm(values) else Matrix::t(values)
     annotations <- list()
   }
-  .tagged("expression",
-    values = .asValues(values), annotations = annotations, plain = is.matrix(x),
+  described <- .tagged("expression",
+    annotations = annotations, plain = is.matrix(x),
     genes = .names(.axisNames(values, 1)), samples = .names(.axisNames(values, 2))
   )
+  c(described, if (inTiles) list(tiles = .asTiles(values)) else list(values = .asValues(values)))
 }
 
 # Gives Python's `data`, and the options for reading it, for a function's `x`.
-.withData <- function(arguments) {
+.withData <- function(arguments, inTiles = TRUE) {
   x <- arguments[["x"]]
   for (name in intersect(c("genes.file", "samples.file"), names(arguments))) {
     arguments[[name]] <- .path(arguments[[name]])
@@ -169,7 +173,7 @@
   } else if (is.data.frame(x) || methods::is(x, "DataFrame")) {
     arguments$data <- .asLoadedTable(.assay(x, arguments[["assay.type"]]))
   } else {
-    arguments$data <- .asExpression(x, arguments)
+    arguments$data <- .asExpression(x, arguments, inTiles)
     arguments$genes.in <- NULL
   }
   arguments[setdiff(names(arguments), c("x", "assay.type"))]
@@ -185,6 +189,12 @@
     return(make.unique(unclass(data$genes), sep = "-"))
   }
   reading <- arguments[intersect(c("data", "genes.in", "gene.names", "samples"), names(arguments))]
+  if (data[["$"]] == "expression") { # Its values have no bearing on the names.
+    reading$data$tiles <- NULL
+    reading$data$values <- NULL
+    shape <- lengths(data[c("genes", "samples")], use.names = FALSE)
+    reading$data$values <- .asValues(Matrix::sparseMatrix(integer(), integer(), dims = shape))
+  }
   read <- function() .python("read_expression", c(reading, missing = "impute"))
   genes <- rownames(suppressMessages(suppressWarnings(read())))
   # Positions count the rows of `x`, so none may have been left out.

@@ -33,10 +33,20 @@ setOldClass(c("pymcpNetwork", "matrix"))
 #' @exportClass pymcpSparseNetwork
 setClass("pymcpSparseNetwork", contains = "dgCMatrix", slots = c(pymcp = "ANY"))
 
+.columnSums <- function(scores) {
+  if (isS4(scores)) {
+    return(unname(Matrix::colSums(scores)))
+  }
+  .colSums(scores, nrow(scores), ncol(scores))
+}
+
 # Many functions change a matrix and keep its attributes. The sums show when that has happened.
-.withDetails <- function(scores, details) {
+# The scores are made here, since R would copy an argument to give it attributes.
+.withDetails <- function(makeScores, details) {
+  scores <- makeScores()
+  if (is.null(details$whole)) details$whole <- dimnames(scores)
   details$dimnames <- dimnames(scores)
-  details$sums <- unname(Matrix::colSums(scores))
+  details$sums <- .columnSums(scores)
   if (isS4(scores)) {
     return(new("pymcpSparseNetwork", as(scores, "CsparseMatrix"), pymcp = details))
   }
@@ -51,14 +61,14 @@ setClass("pymcpSparseNetwork", contains = "dgCMatrix", slots = c(pymcp = "ANY"))
     return(NULL)
   }
   # Another processor may add up the same numbers a little differently.
-  changes <- abs(Matrix::colSums(network) - details$sums)
+  changes <- abs(.columnSums(network) - details$sums)
   if (isTRUE(all(changes <= 1e-10 * abs(details$sums)))) details
 }
 
 .subsetOf <- function(network, scores) {
   isNetwork <- length(dim(scores)) == 2 && all(dim(scores) > 0)
   details <- if (isNetwork && (is.matrix(scores) || is(scores, "dgCMatrix"))) .details(network)
-  if (is.null(details)) scores else .withDetails(scores, details)
+  if (is.null(details)) scores else .withDetails(function() scores, details)
 }
 
 .summarise <- function(network) {

@@ -105,6 +105,15 @@ installPymcp <- function(python = NULL, extras = "plot") {
   cat("\r", formatC(line, width = -60), if (!nzchar(line)) "\r", sep = "", file = stderr())
 }
 
+# A stopped call may go on reading R's vectors for a moment, so they are kept until it has ended.
+.finish <- function(call, sent, isInterrupted) {
+  suspendInterrupts({
+    .state$lent <- c(.state$lent, list(list(call = call, vectors = sent$vectors)))
+    call$finish(isInterrupted)
+    .state$lent <- Filter(function(loan) loan$call$is_borrowing(), .state$lent)
+  })
+}
+
 # Calls a Python function. Arguments have R's names, and NULL leaves one to its Python default.
 .python <- function(name, arguments) {
   arguments <- arguments[!vapply(arguments, is.null, logical(1))]
@@ -114,8 +123,9 @@ installPymcp <- function(python = NULL, extras = "plot") {
   names(arguments) <- chartr(".", "_", names(arguments))
   call <- .bridge()$Call()
   ended <- FALSE
-  on.exit(call$finish(!ended))
-  sent <- .encode(arguments, call)
+  sent <- NULL
+  on.exit(.finish(call, sent, !ended))
+  sent <- .encode(arguments, call, mayShare = TRUE)
   call$start(name, sent$text, interactive() || isatty(stderr()))
   repeat {
     event <- jsonlite::parse_json(call$poll())
@@ -127,6 +137,11 @@ installPymcp <- function(python = NULL, extras = "plot") {
       warning = warning(warningCondition(event$text, class = "pymcpWarning")),
       error = .fail(event$text),
       result = return(.decode(event$value, call)),
+      tile = {
+        tile <- sent$functions[[event$index]](unlist(event$genes), unlist(event$samples))
+        call$reply(.encode(tile, call)$text)
+        rm(tile)
+      },
       call = {
         data <- as.data.frame(t(.decode(event$value, call)), optional = TRUE)
         call$reply(.encode(.runOwnMethod(sent$functions[[event$index]], data), call)$text)
