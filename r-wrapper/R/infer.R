@@ -18,7 +18,8 @@
 #'
 #' @param x Expression with genes in rows: a matrix, data frame, sparse matrix,
 #'   `SummarizedExperiment`, `SingleCellExperiment`, `ExpressionSet`, `DGEList` or Seurat object, or
-#'   the path of a file.
+#'   the path of a file. A `DelayedMatrix`, such as an `HDF5Array`, is read in blocks, also as an
+#'   assay. It may be larger than memory, given room for a copy in `TMPDIR`.
 #' @param assay.type The assay to use; by default `"logcounts"` if there is one, else the first.
 #'   For Seurat an assay, a layer or both, as in `"RNA/counts"`; by default the active assay's data.
 #' @param method `"consensus"`, `"mcp"`, `"ensemble"`, `"cmi"`, `"mi"`, `"clr"`,

@@ -49,9 +49,8 @@ installPymcp <- function(python = NULL, extras = "plot") {
   folder <- file.path(path.expand(reticulate::virtualenv_root()), "r-pymcp")
   if (nzchar(libraries <- Sys.getenv("LD_LIBRARY_PATH"))) {
     # R puts the system's folders here, where another Python would pick up the system's libpython.
-    on.exit(Sys.setenv(LD_LIBRARY_PATH = libraries))
     own <- grep("^(/usr)?/lib", strsplit(libraries, ":")[[1]], value = TRUE, invert = TRUE)
-    Sys.setenv(LD_LIBRARY_PATH = paste(own, collapse = ":"))
+    withr::local_envvar(LD_LIBRARY_PATH = paste(own, collapse = ":"))
   }
   run <- function(command, ...) {
     if (system2(command, shQuote(c(...))) != 0) {
@@ -84,8 +83,7 @@ installPymcp <- function(python = NULL, extras = "plot") {
   if (is.null(.state$bridge)) {
     if (!nzchar(Sys.getenv("RETICULATE_USE_MANAGED_VENV"))) {
       # Else reticulate would download a Python of its own, which can't have pymcp.
-      Sys.setenv(RETICULATE_USE_MANAGED_VENV = "no")
-      on.exit(Sys.unsetenv("RETICULATE_USE_MANAGED_VENV"))
+      withr::local_envvar(RETICULATE_USE_MANAGED_VENV = "no")
     }
     missing <- function(error) {
       cause <- sub("\n.*", "", conditionMessage(error))

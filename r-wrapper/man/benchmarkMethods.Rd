@@ -26,7 +26,8 @@ plotBenchmark(result, metric = c("aupr", "auroc", "cpu.seconds"))
 \arguments{
 \item{x}{Expression with genes in rows: a matrix, data frame, sparse matrix,
 \code{SummarizedExperiment}, \code{SingleCellExperiment}, \code{ExpressionSet}, \code{DGEList} or Seurat object, or
-the path of a file.}
+the path of a file. A \code{DelayedMatrix}, such as an \code{HDF5Array}, is read in blocks, also as an
+assay. It may be larger than memory, given room for a copy in \code{TMPDIR}.}
 
 \item{truth}{A data frame of regulator, target and any label (0 for a known non-edge), a matrix
 with regulators in rows, or the path of either.}

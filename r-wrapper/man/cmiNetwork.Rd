@@ -18,7 +18,8 @@ cmiNetwork(
 \arguments{
 \item{x}{Expression with genes in rows: a matrix, data frame, sparse matrix,
 \code{SummarizedExperiment}, \code{SingleCellExperiment}, \code{ExpressionSet}, \code{DGEList} or Seurat object, or
-the path of a file.}
+the path of a file. A \code{DelayedMatrix}, such as an \code{HDF5Array}, is read in blocks, also as an
+assay. It may be larger than memory, given room for a copy in \code{TMPDIR}.}
 
 \item{assay.type}{The assay to use; by default \code{"logcounts"} if there is one, else the first.
 For Seurat an assay, a layer or both, as in \code{"RNA/counts"}; by default the active assay's data.}
