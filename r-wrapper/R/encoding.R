@@ -59,6 +59,7 @@
 .receiveArray <- function(array, call, names = NULL) {
   shape <- as.double(unlist(array$shape))
   values <- vector(array$kind, prod(shape))
+  on.exit(values <- NULL) # reticulate keeps this frame, and R copies what is held twice.
   call$take(array$buffer, rlang::obj_address(values))
   if (array$kind == "raw") {
     return(.numbers(values, array$dtype))

@@ -76,7 +76,7 @@ networkParameters <- function(network) {
 #' @export
 addNetwork <- function(x, network, name = "mcp", ...) {
   .checkHolder(x)
-  isTable <- is.data.frame(network) && identical(names(network)[1:2], c("source", "target"))
+  isTable <- is.data.frame(network) && identical(names(network)[c(1, 2)], c("source", "target"))
   if (isTable && ...length()) .fail("edges are chosen from a matrix, not from a data frame")
   edges <- if (isTable) network else networkEdges(network, ...)
   genes <- .namesInResult(x, unique(c(edges$source, edges$target)))
@@ -89,7 +89,7 @@ addNetwork <- function(x, network, name = "mcp", ...) {
     return(x)
   }
   hits <- S4Vectors::SelfHits(match(edges$source, genes), match(edges$target, genes), nrow(x))
-  S4Vectors::mcols(hits) <- S4Vectors::DataFrame(edges[-(1:2)])
+  S4Vectors::mcols(hits) <- S4Vectors::DataFrame(edges[-c(1, 2)])
   SingleCellExperiment::rowPair(x, name) <- hits
   x
 }
