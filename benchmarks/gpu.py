@@ -1,19 +1,26 @@
-"""Everything that needs a real GPU: its tests, compute-sanitizer, and each stage's time."""
+"""Everything that needs a real GPU: its tests, each stage's time, and compute-sanitizer."""
 
 import shutil
 import subprocess
 import sys
+import time
+from argparse import Namespace
 from collections import Counter
+from functools import cache
 from logging import DEBUG, Handler, LogRecord
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 from measure import parser, row, table
 
 import pymcp
 from pymcp.gpu.runtime import cuda
 from pymcp.messages import log
+
+# Each method's genes and samples.
+SIZES = {"mcp": (20_000, 2_000), "consensus": (20_000, 2_000), "cmi": (15_000, 50)}
+TESTS = Path(__file__).parents[1] / "tests/gpu/on_device.py"
+PYTEST = [sys.executable, "-u", "-m", "pytest", "-v", "--tb=short", str(TESTS)]
 
 
 class StageTimes(Handler):
@@ -26,78 +33,67 @@ class StageTimes(Handler):
             self.seconds[record.stage] += record.seconds
 
 
-def stage_times(data: Any, method: str, device: str) -> Counter[str]:
-    pymcp.infer(data.iloc[:, :100], method=method, device=device)  # Compiles.
+class Call(NamedTuple):
+    seconds: float
+    stages: Counter[str]
+
+
+@cache
+def expression(n_genes: int, n_samples: int) -> Any:
+    return pymcp.simulate(n_genes, n_samples).expression
+
+
+def timed_call(data: Any, method: str, device: str) -> tuple[Call, Any]:
     times = StageTimes()
     log.addHandler(times)
-    pymcp.infer(data, method=method, device=device)
+    start = time.perf_counter()
+    network = pymcp.infer(data, method=method, device=device)
+    seconds = time.perf_counter() - start
     log.removeHandler(times)
-    return times.seconds
+    print(f"{method}, {data.shape[1]:,} genes, {device}: {seconds:.2f} s", flush=True)
+    return Call(seconds, times.seconds), network.scores
 
 
-def floors(data: Any, method: str, options: Any) -> dict[str, float]:
-    """Give each GPU stage the larger of its least arithmetic and its least traffic, in seconds."""
-    n_samples, n_genes = data.shape
-    pairs = n_genes**2 / 2
-
-    def floor(operations_per_pair: float, rate: float, bytes_per_pair: float) -> float:
-        return pairs * max(
-            operations_per_pair / (rate * 1e12), bytes_per_pair / (options.link * 1e9)
-        )
-
-    if method == "cmi":
-        degree = pymcp.cmi_network(data, order=0).kept.sum(axis=1)
-        walked = (np.sort(degree) * np.arange(n_genes)[::-1]).sum() / pairs
-        return {
-            "Correlations": floor(2 * n_samples, options.double, 10),
-            "CMI of order 1": floor(5 * walked, options.double, 8),
-        }
-    # MI can't avoid the nine sums of its top two levels, nor a product eight steps of its walk.
-    products = {f"Paths of length {length}": floor(16, options.single, 8) for length in (2, 3, 4)}
-    return products | {
-        "Mutual information": floor(9 * n_samples / 32, options.popcount, 4),
-        "Correlations": floor(2 * n_samples, options.single, 4),
-    }
+def time_method(method: str, options: Namespace) -> None:
+    """Print the stages of each device's median call, and how far their scores are apart."""
+    data, medians, scores = expression(*SIZES[method]), [], []
+    for device in options.devices:
+        timed_call(data.iloc[:, :500], method, device)  # Compiles.
+        calls = []
+        for _ in range(options.repeats):
+            last = None  # The memory of one result is free before the next call starts.
+            call, last = timed_call(data, method, device)
+            calls.append(call)
+        medians.append(sorted(calls, key=lambda call: call.seconds)[len(calls) // 2])
+        scores.append(last)
+    table(f"`{method}`, {data.shape[1]:,} × {len(data):,}", "Stage", *options.devices)
+    for stage in dict.fromkeys(stage for call in medians for stage in call.stages):
+        row(stage, *(f"{call.stages[stage]:.2f} s" for call in medians))
+    row("Between stages", *(f"{call.seconds - call.stages.total():.2f} s" for call in medians))
+    row("The whole call", *(f"{call.seconds:.2f} s" for call in medians))
+    if len(scores) == 2:
+        apart = max(abs(one - other).max() for one, other in zip(*scores, strict=True))
+        print(f"\nScores of up to {scores[0].max():.3g} differ by at most {apart:.3g}", flush=True)
 
 
 if __name__ == "__main__":
-    arguments = parser(__doc__)
-    for name, default in {"single": 60, "double": 30, "popcount": 3.7}.items():
-        arguments.add_argument(
-            f"--{name}", type=float, default=default, help="10¹² operations a second (an H100's)"
-        )
-    arguments.add_argument("--link", type=float, default=55, help="GB/s from the GPU to the host")
+    arguments = parser(__doc__, ["tests", *SIZES, "sanitizer"])
+    arguments.add_argument("--devices", nargs="+", choices=["cuda", "cpu"], default=["cuda", "cpu"])
+    arguments.add_argument("--repeats", type=int, default=3, help="the calls to time")
+    arguments.add_argument("-k", default="", help="chooses among the tests, as in pytest")
     chosen = arguments.parse_args()
     if not cuda.is_available():
         sys.exit("no usable GPU was found")
-    tests = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        str(Path(__file__).parents[1] / "tests/gpu/on_device.py"),
-    ]
-    subprocess.run(tests, check=True)
-    log.setLevel(DEBUG)
-    for method, size, target in [("mcp", (20_000, 2_000), 3), ("cmi", (15_000, 50), 5)]:
-        data = pymcp.simulate(*size).expression
-        on_gpu, on_cpu = (stage_times(data, method, device) for device in ("cuda", "cpu"))
-        least = floors(data, method, chosen)
-        table(
-            f"`{method}`, {size[0]:,} × {size[1]:,}; the target is {target} s",
-            "Stage",
-            "With the GPU",
-            "CPU",
-            "Floor",
-        )
-        for stage, seconds in on_gpu.items():
-            row(
-                stage,
-                f"{seconds:.3f} s",
-                f"{on_cpu[stage]:.3f} s",
-                f"{least[stage]:.3f} s" if stage in least else "on the CPU",
-            )
-        row("All", f"{on_gpu.total():.2f} s", f"{on_cpu.total():.2f} s", "")
-    if not shutil.which("compute-sanitizer"):
+    if "sanitizer" in chosen.only and not shutil.which("compute-sanitizer"):
         sys.exit("compute-sanitizer, from the CUDA toolkit, is not on the path")
-    subprocess.run(["compute-sanitizer", "--error-exitcode", "1", *tests], check=True)
+    log.setLevel(DEBUG)
+    log.propagate = False
+    failed = []
+    for part in chosen.only:
+        if part in SIZES:
+            time_method(part, chosen)
+            continue
+        checker = ["compute-sanitizer", "--error-exitcode", "1"] if part == "sanitizer" else []
+        if subprocess.run([*checker, *PYTEST, "-k", chosen.k]).returncode:
+            failed.append(part)
+    sys.exit(f"failed: {', '.join(failed)}" if failed else 0)
