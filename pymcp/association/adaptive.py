@@ -115,10 +115,11 @@ def adaptive_mi(expression: Expression, sources: Genes, runner: Runner) -> Matri
     if runner.gpu is not None and expression.conditioning:
         log.info("Adaptive MI that is conditioned on depth or covariates stays on the CPU")
     elif runner.gpu is not None:
+        from pymcp.association.gpu_pairs import fill_pairs_on_gpu
         from pymcp.gpu.adaptive import AdaptiveTiles
 
         tiles = AdaptiveTiles(runner.gpu, ranking)
-        return fill_pairs("Mutual information", sources, n_genes, tiles.shape, tiles, runner)
+        return fill_pairs_on_gpu("Mutual information", sources, n_genes, tiles, runner)
     edges = runner.storage.array((n_genes, (1 << deepest) + 1), np.int64)
     shares, log_widths = runner.storage.array((2, n_genes, 2 << deepest), np.float64)
     trees = Trees(edges, shares, log_widths, *exact_logarithms(expression.n_samples), deepest)

@@ -11,7 +11,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.gpu.runtime import SIDE, Gpu, Kept, cuda, device_function, gpu_kernel, shared_with_cpu
+from pymcp.gpu.runtime import (
+    SIDE,
+    Gpu,
+    Kept,
+    PairTiles,
+    cuda,
+    device_function,
+    gpu_kernel,
+    shared_with_cpu,
+)
 from pymcp.kernels import ranks
 from pymcp.kernels.adaptive import deep_cells
 from pymcp.kernels.adaptive.deep_cells import FOUR_PARTS, TWO_PARTS
@@ -26,33 +35,46 @@ is_uneven, cell_term = shared_with_cpu(deep_cells.is_uneven), shared_with_cpu(de
 
 
 @gpu_kernel
-def prepare_genes(
-    offsets: Any, samples: Any, run_starts: Any, zero_starts: Any, by_sample: Any, sets: Any
-) -> None:
-    """Write the ranks, samples × genes, and the bit sets, nodes × words × genes."""
+def cut_genes(genes: Any, n_samples: int, bounds: Any) -> None:
+    """Write each node's interval of ranks, as nodes × 2 × genes."""
+    gene, idle = cuda.grid(2)
+    if gene >= bounds.shape[2] or idle:
+        return
+    ranking = Ranking(genes[0], genes[1], genes[2], genes[3], n_samples)
+    bounds[1, 0, gene], bounds[1, 1, gene] = 0, n_samples
+    for node in range(1, _NODES // 2):
+        low, high = bounds[node, 0, gene], bounds[node, 1, gene]
+        cut = find_cut(ranking, gene, low, high)
+        bounds[2 * node, 0, gene], bounds[2 * node, 1, gene] = low, cut
+        bounds[2 * node + 1, 0, gene], bounds[2 * node + 1, 1, gene] = cut, high
+
+
+@gpu_kernel
+def spread_ranks(genes: Any, by_sample: Any) -> None:
+    """Write the ranks as samples × genes."""
+    offsets, samples, run_starts, zero_starts = genes
     gene, idle = cuda.grid(2)
     if gene >= by_sample.shape[1] or idle:
         return
-    n_samples = by_sample.shape[0]
-    ranking = Ranking(offsets, samples, run_starts, zero_starts, n_samples)
-    for sample in range(n_samples):
+    for sample in range(len(by_sample)):
         by_sample[sample, gene] = zero_starts[gene]
     for entry in range(offsets[gene], offsets[gene + 1]):
         by_sample[samples[entry], gene] = run_starts[entry]
-    bounds = cuda.local.array((_NODES, 2), np.int64)
-    bounds[1, 0], bounds[1, 1] = 0, n_samples
-    for node in range(1, _NODES):
-        low, high = bounds[node, 0], bounds[node, 1]
-        if node < _NODES // 2:
-            cut = find_cut(ranking, gene, low, high)
-            bounds[2 * node, 0], bounds[2 * node, 1] = low, cut
-            bounds[2 * node + 1, 0], bounds[2 * node + 1, 1] = cut, high
-        for word in range(sets.shape[1]):
-            bits = 0
-            for sample in range(32 * word, min(32 * word + 32, n_samples)):
-                if low <= by_sample[sample, gene] < high:
-                    bits |= 1 << (sample & 31)
-            sets[node, word, gene] = bits
+
+
+@gpu_kernel
+def fill_sets(bounds: Any, by_sample: Any, sets: Any) -> None:
+    """Write the bit sets, as nodes × words × genes."""
+    gene, node = cuda.grid(2)
+    if gene >= sets.shape[2] or not 0 < node < _NODES:
+        return
+    low, high = bounds[node, 0, gene], bounds[node, 1, gene]
+    for word in range(sets.shape[1]):
+        bits = 0
+        for sample in range(32 * word, min(32 * word + 32, len(by_sample))):
+            if low <= by_sample[sample, gene] < high:
+                bits |= 1 << (sample & 31)
+        sets[node, word, gene] = bits
 
 
 @device_function
@@ -84,7 +106,7 @@ def _count_by_ranks(xs: Any, ys: Any, x: int, y: int, nodes: Any, x_cuts: Any, y
 
 @gpu_kernel
 def adaptive_pairs(x_genes: Any, y_genes: Any, log2: Any, rounding: float, out: Any) -> None:
-    """Each side is a ranking's four arrays, the two from `prepare_genes`, and gene numbers."""
+    """Each side is a ranking's four arrays, its ranks by sample, its bit sets and gene numbers."""
     y, x = cuda.grid(2)
     if x >= out.shape[0] or y >= out.shape[1]:
         return
@@ -157,7 +179,7 @@ def adaptive_pairs(x_genes: Any, y_genes: Any, log2: Any, rounding: float, out: 
     out[x, y] = bits if bits > 2 * rounding and x_genes[6][x] != y_genes[6][y] else 0.0
 
 
-class AdaptiveTiles:
+class AdaptiveTiles(PairTiles):
     def __init__(self, gpu: Gpu, ranking: Ranking) -> None:
         self.gpu, self.ranking, self.kept = gpu, ranking, Kept(gpu)
         self.log2, self.rounding = exact_logarithms(ranking.n_samples)
@@ -166,25 +188,30 @@ class AdaptiveTiles:
 
     def _prepare(self, genes: NDArray[np.int64]) -> tuple[Any, ...]:
         ranking, gpu, n_samples = self.ranking, self.gpu, self.ranking.n_samples
-        pieces = [slice(*ranking.offsets[gene : gene + 2]) for gene in genes]
-        offsets = np.cumsum([0, *(piece.stop - piece.start for piece in pieces)])
+        lengths = ranking.offsets[genes + 1] - ranking.offsets[genes]
+        # Neighbouring genes' entries lie together, and go to the GPU without a copy on the host.
+        runs = np.split(genes, np.flatnonzero(np.diff(genes) != 1) + 1)
+        pieces = [slice(ranking.offsets[run[0]], ranking.offsets[run[-1] + 1]) for run in runs]
         entries = (
-            np.concatenate([array[piece] for piece in pieces])
+            array[pieces[0]] if len(pieces) == 1 else np.concatenate([array[p] for p in pieces])
             for array in (ranking.samples, ranking.run_starts)
         )
+        offsets = np.append(0, np.cumsum(lengths))
         arrays = tuple(map(gpu.upload, (offsets, *entries, ranking.zero_starts[genes])))
+        bounds = gpu.empty((_NODES, 2, len(genes)), np.int64)
         by_sample = gpu.empty((n_samples, len(genes)), np.uint32)
         sets = gpu.empty((_NODES, -(-n_samples // 32), len(genes)), np.uint32)
-        gpu.launch(prepare_genes, (len(genes), 1), *arrays, by_sample, sets)
+        gpu.launch(cut_genes, (len(genes), 1), arrays, n_samples, bounds)
+        gpu.launch(spread_ranks, (len(genes), 1), arrays, by_sample)
+        gpu.launch(fill_sets, (len(genes), _NODES), bounds, by_sample, sets)
         return *arrays, by_sample, sets, gpu.upload(genes)
 
-    def __call__(self, sources: NDArray[np.int64], targets: slice) -> Any:
-        with self.gpu.in_use():
-            x, y = (
-                self.kept.get(genes.tobytes(), partial(self._prepare, genes))
-                for genes in (sources, np.arange(targets.start, targets.stop))
-            )
-            log2 = self.kept.get("log2", lambda: self.gpu.upload(self.log2))
-            out = self.gpu.empty((len(sources), targets.stop - targets.start), np.float32)
-            self.gpu.launch(adaptive_pairs, out.shape[::-1], x, y, log2, self.rounding, out)
-            return out.copy_to_host()
+    def on_gpu(self, sources: NDArray[np.int64], targets: slice) -> Any:
+        x, y = (
+            self.kept.get(genes.tobytes(), partial(self._prepare, genes))
+            for genes in (sources, np.arange(targets.start, targets.stop))
+        )
+        log2 = self.kept.get("log2", lambda: self.gpu.upload(self.log2))
+        out = self.gpu.empty((len(sources), targets.stop - targets.start), np.float32)
+        self.gpu.launch(adaptive_pairs, out.shape[::-1], x, y, log2, self.rounding, out)
+        return out

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.gpu.runtime import SIDE, Gpu, Kept, cuda, gpu_kernel
+from pymcp.gpu.runtime import SIDE, Gpu, Kept, PairTiles, cuda, gpu_kernel
 from pymcp.kernels.bspline import AT_ONCE, EMPTY, MOST_PER_SUM, Splines
 from pymcp.kernels.information import LEAST_EXPECTED
 
@@ -70,7 +70,7 @@ def bspline_pairs(genes: Any, dense: Any, y_totals: Any, y_loadings: Any, out: A
     out[x, y] = max(total / n_samples, 0.0)
 
 
-class SplineTiles:
+class SplineTiles(PairTiles):
     def __init__(self, gpu: Gpu, splines: Splines) -> None:
         self.gpu, self.splines, self.kept = gpu, splines, Kept(gpu)
         side = min(max(2**28 // (splines.n_samples * splines.totals.shape[1]), 32), SIDE)
@@ -94,11 +94,10 @@ class SplineTiles:
         self.gpu.launch(spread_weights, (len(genes), n_bins), arrays, self.splines.order, dense)
         return dense, *arrays[-2:]
 
-    def __call__(self, sources: NDArray[np.int64], targets: slice) -> Any:
+    def on_gpu(self, sources: NDArray[np.int64], targets: slice) -> Any:
         columns = np.arange(targets.start, targets.stop)
-        with self.gpu.in_use():
-            x = self.kept.get(sources.tobytes(), partial(self._upload, sources))
-            y = self.kept.get((targets.start, targets.stop), partial(self._spread, columns))
-            out = self.gpu.empty((len(sources), len(columns)), np.float32)
-            self.gpu.launch(bspline_pairs, out.shape[::-1], x, *y, out)
-            return out.copy_to_host()
+        x = self.kept.get(sources.tobytes(), partial(self._upload, sources))
+        y = self.kept.get((targets.start, targets.stop), partial(self._spread, columns))
+        out = self.gpu.empty((len(sources), len(columns)), np.float32)
+        self.gpu.launch(bspline_pairs, out.shape[::-1], x, *y, out)
+        return out

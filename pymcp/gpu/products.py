@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.gpu.runtime import BLOCK, SIDE, Gpu, Kept, cuda, gpu_kernel
+from pymcp.gpu.runtime import BLOCK, SIDE, Gpu, Kept, PairTiles, cuda, gpu_kernel
 
 _ROWS, _COLUMNS = 8, 4  # Each thread's share of the result, held in registers.
 _WARP = BLOCK[0]
@@ -41,7 +41,14 @@ def add_products(left: Any, right: Any, is_first: bool, out: Any) -> None:
                 out[row + i, column + j * _WARP] = earlier + sums[i, j]
 
 
-class ProductTiles:
+@gpu_kernel
+def transpose(matrix: Any, out: Any) -> None:
+    column, row = cuda.grid(2)
+    if row < out.shape[0] and column < out.shape[1]:
+        out[row, column] = matrix[column, row]
+
+
+class ProductTiles(PairTiles):
     shape = SIDE, SIDE
 
     def __init__(
@@ -51,20 +58,23 @@ class ProductTiles:
         self.gpu, self.chunks, self.n_bytes = gpu, chunks, n_bytes
         self.kept = Kept(gpu)
 
-    def _on_gpu(self, genes: NDArray[np.int64]) -> Any:
-        uploads = (self.gpu.upload(chunk.T) for chunk in self.chunks(genes))
+    def _by_sample(self, chunk: NDArray[Any]) -> Any:
+        turned = self.gpu.empty(chunk.shape[::-1], chunk.dtype)
+        self.gpu.launch(transpose, (len(chunk), chunk.shape[1]), self.gpu.upload(chunk), turned)
+        return turned
+
+    def _chunks_on_gpu(self, genes: NDArray[np.int64]) -> Any:
+        uploads = map(self._by_sample, self.chunks(genes))
         if genes.tobytes() in self.kept.items or len(genes) * self.n_bytes < self.gpu.spare_bytes():
             return self.kept.get(genes.tobytes(), lambda: list(uploads))
         return uploads
 
-    def __call__(self, sources: NDArray[np.int64], targets: slice) -> Any:
+    def on_gpu(self, sources: NDArray[np.int64], targets: slice) -> Any:
         columns = np.arange(targets.start, targets.stop)
         threads = -(-len(columns) // (_WARP * _COLUMNS)) * _WARP, -(-len(sources) // _ROWS)
-        with self.gpu.in_use():
-            for index, (left, right) in enumerate(
-                zip(self._on_gpu(sources), self._on_gpu(columns), strict=True)
-            ):
-                if index == 0:
-                    out = self.gpu.empty((len(sources), len(columns)), left.dtype)
-                self.gpu.launch(add_products, threads, left, right, index == 0, out)
-            return out.copy_to_host()
+        both = zip(self._chunks_on_gpu(sources), self._chunks_on_gpu(columns), strict=True)
+        for index, (left, right) in enumerate(both):
+            if index == 0:
+                out = self.gpu.empty((len(sources), len(columns)), left.dtype)
+            self.gpu.launch(add_products, threads, left, right, index == 0, out)
+        return out

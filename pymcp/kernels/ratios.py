@@ -26,7 +26,7 @@ from pymcp.kernels.simd import (
 from pymcp.kernels.zscores import mean_z
 
 LANES = 16
-_LARGEST = float(np.finfo(np.float32).max)
+LARGEST_RATIO = float(np.finfo(np.float32).max)
 # Scores are bucketed by the logarithm of their distance above the lowest threshold.
 OCTAVES, _BITS_PER_OCTAVE = 8, 12
 N_BUCKETS = (OCTAVES + 2) << _BITS_PER_OCTAVE
@@ -60,7 +60,7 @@ def _ratios(stacked: Any, start: int, coefficients: Any, fallback: float) -> Any
         capacities = load(stacked, index * stacked.shape[1] + start, LANES)
         mixture += convert(capacities, np.float64) * coefficients[index]
     return convert(
-        minimum(weights / select(mixture > 0.0, mixture, fallback), _LARGEST), np.float32
+        minimum(weights / select(mixture > 0.0, mixture, fallback), LARGEST_RATIO), np.float32
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from pymcp.methods import costs
@@ -38,8 +39,9 @@ class McpSettings(Paths, Estimating):
 def run(expression: Expression, sources: Genes, settings: McpSettings, runner: Runner) -> Network:
     from pymcp.scores.mcp import mcp_network
 
-    weights = mi.run(expression, sources, settings, runner)
-    return mcp_network(weights, settings.path_length, runner)
+    with nullcontext() if runner.gpu is None else runner.gpu.keeping_copies():
+        weights = mi.run(expression, sources, settings, runner)
+        return mcp_network(weights, settings.path_length, runner)
 
 
 def cost(size: Size, settings: McpSettings) -> Needs:

@@ -1,11 +1,13 @@
 """Path capacities: η₁ = W and η₍L+1₎ = W ⊗ η_L, where ⊗ is the max-min product."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pymcp.data.bands import Matrix, bands
 from pymcp.data.tiles import Tile
+from pymcp.execution.on_gpu import fetch, stays_on_gpu
 from pymcp.execution.runner import Runner
 from pymcp.execution.symmetry import take_larger_direction
 from pymcp.kernels.max_min import PANEL, max_min_panel, sort_strongest, strongest_count
@@ -13,7 +15,10 @@ from pymcp.kernels.scratch import aligned_zeros
 from pymcp.kernels.transpose import merge_transposed
 from pymcp.networks.network import Network
 from pymcp.scores.among_sources import among_sources
-from pymcp.scores.panels import Panels
+from pymcp.scores.panels import Panels, telling_place
+
+if TYPE_CHECKING:
+    from pymcp.scores.gpu_capacity import TiledProduct
 
 
 class MaxMinProduct:
@@ -29,40 +34,16 @@ class MaxMinProduct:
             self.strongest[band] = sort_strongest(self.steps[band])
 
         runner.update("Sorting", bands(self.steps.shape, 1 << 16), sort)
-        self.on_gpu = None
-        width = PANEL
-        if runner.gpu is not None:
-            from pymcp.gpu import max_min
-
-            self.on_gpu = max_min.MaxMinTiles(
-                runner.gpu, self.steps, self.strongest, weights.shape[1]
-            )
-            width = max_min.PANEL
-        # A gene with few strong weights ends its walks soonest.
-        self.panels = Panels(
-            weights, self.strongest[:, min(n_sources, self.strongest.shape[1]) // 2], width
-        )
+        self.panels = Panels(weights, self.strongest[:, telling_place(n_sources)], PANEL)
 
     def apply(self, stage: str, capacities: Matrix, out: Matrix) -> None:
         """Multiply the weights, or the last product, into ``out``.
 
         That may be ``capacities`` itself, since a tile reads only what it overwrites.
         """
-        compute = partial(self._tile if self.on_gpu is None else self._gpu_tile, capacities)
-        if self.on_gpu is not None:
-            self.on_gpu.start_product()
-        self.runner.fill(stage, out, self.panels.tiles, compute)
+        self.runner.fill(stage, out, self.panels.tiles, partial(self._tile, capacities))
         if self.panels.symmetric:
             take_larger_direction(out, self.runner)
-
-    def _gpu_tile(self, capacities: Matrix, tile: Tile) -> Matrix:
-        assert self.on_gpu is not None
-        panels = self.panels
-        columns = tile.rows if panels.symmetric else np.arange(capacities.shape[1])[tile.columns]
-        result = self.on_gpu(
-            lambda: panels.turned(capacities[tile]), columns, panels.rows_of(tile), panels.symmetric
-        )
-        return panels.turned(result)
 
     def _tile(self, capacities: Matrix, tile: Tile) -> Matrix:
         given = capacities[tile]
@@ -86,10 +67,28 @@ class MaxMinProduct:
         return block
 
 
+def _product(weights: Network, runner: Runner) -> "MaxMinProduct | TiledProduct":
+    if runner.gpu is None:
+        return MaxMinProduct(weights, runner)
+    from pymcp.scores.gpu_capacity import TiledProduct
+
+    return TiledProduct(weights, runner)
+
+
+def paths_stay_on_gpu(weights: Network, runner: Runner) -> bool:
+    """Say whether the weights, two products and the sorted weights can all stay there."""
+    return stays_on_gpu(4 * (3 * weights.scores.size + 3 * len(weights.sources) ** 2), runner)
+
+
 def capacities_up_to(weights: Network, length: int, runner: Runner) -> list[Matrix]:
     """Give η₁ … η_length."""
-    product = MaxMinProduct(weights, runner)
     found = [weights.scores]
+    if paths_stay_on_gpu(weights, runner):
+        from pymcp.scores.gpu_capacity import WholeProducts
+
+        products = WholeProducts(weights, runner)
+        return found + [fetch(products.up_to(step), runner) for step in range(2, length + 1)]
+    product = _product(weights, runner)
     for step in range(2, length + 1):
         found.append(runner.storage.matrix(weights.shape))
         product.apply(f"Paths of length {step}", found[-2], found[-1])
@@ -98,7 +97,11 @@ def capacities_up_to(weights: Network, length: int, runner: Runner) -> list[Matr
 
 def capacity(weights: Network, length: int, runner: Runner) -> Matrix:
     """Give η_length alone, in the memory of one matrix."""
-    product = MaxMinProduct(weights, runner)
+    if paths_stay_on_gpu(weights, runner):
+        from pymcp.scores.gpu_capacity import WholeProducts
+
+        return fetch(WholeProducts(weights, runner).up_to(length), runner)
+    product = _product(weights, runner)
     result = runner.storage.matrix(weights.shape)
     for step in range(2, length + 1):
         product.apply(f"Paths of length {step}", weights.scores if step == 2 else result, result)

@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from pymcp.data.bands import Matrix, bands
 from pymcp.execution.by_bands import by_bands
+from pymcp.execution.on_gpu import fetch
 from pymcp.execution.runner import Runner
 from pymcp.kernels.ratios import stack, write_ratios
 from pymcp.networks.network import Network
-from pymcp.scores.capacity import capacity
+from pymcp.scores.capacity import capacity, paths_stay_on_gpu
 from pymcp.scores.zscores import combine_z
 
 
@@ -66,8 +67,18 @@ def ratios(
 
 
 def mcp_network(weights: Network, path_length: int, runner: Runner) -> Network:
-    scores = capacity(weights, path_length, runner)
-    ratios(weights, [weights.scores, scores], (0, 1), runner, out=scores)
+    if paths_stay_on_gpu(weights, runner):
+        from pymcp.scores.gpu_capacity import WholeProducts
+
+        products = WholeProducts(weights, runner)
+        on_gpu = products.up_to(path_length)
+        # The stand-in for a missing path is a mean, whose rounding only the CPU's own sum repeats.
+        is_divided = products.divide_if_all_have_paths()
+        scores = fetch(on_gpu, runner)
+    else:
+        scores, is_divided = capacity(weights, path_length, runner), False
+    if not is_divided:
+        ratios(weights, [weights.scores, scores], (0, 1), runner, out=scores)
     return weights.rescored(scores, method="mcp", path_length=path_length)
 
 

@@ -9,9 +9,8 @@ from scipy import sparse
 
 import pymcp
 from pymcp.cli.main import main
-from pymcp.gpu import adaptive, bspline, cmi, max_min, products
+from pymcp.gpu import adaptive, bspline, cmi, max_min, products, runtime
 from pymcp.gpu.runtime import Gpu
-from pymcp.scores import capacity
 
 SIMULATED = os.environ.get("NUMBA_ENABLE_CUDASIM") == "1"
 N_GENES, N_SAMPLES = (9, 37) if SIMULATED else (2_500, 333)
@@ -39,6 +38,19 @@ def memory(request, monkeypatch):
     for module in (adaptive, bspline):
         monkeypatch.setattr(module, "SIDE", N_GENES // 2 + 1)
     monkeypatch.setattr(products.ProductTiles, "shape", (N_GENES // 2 + 1,) * 2)
+
+
+@pytest.fixture
+def launched(monkeypatch):
+    kernels, launch = [], Gpu.launch
+    monkeypatch.setattr(Gpu, "launch", staticmethod(lambda *a: (kernels.append(a[0]), launch(*a))))
+    return kernels
+
+
+@pytest.fixture(autouse=True)
+def _small_blocks(monkeypatch):
+    if SIMULATED:  # It starts a thread even for each idle place in a block.
+        monkeypatch.setattr(runtime, "BLOCK", (4, 2))
 
 
 def both(function, *arguments, **options):
@@ -79,13 +91,75 @@ def test_max_min_is_exactly_equal(kind, memory, monkeypatch):
     np.testing.assert_array_equal(*both(pymcp.path_capacity, weights, path_length=4))
 
 
-def test_walks_that_outrun_their_sorted_weights(monkeypatch):
-    for module in (capacity, pymcp.kernels.max_min):
-        monkeypatch.setattr(module, "strongest_count", lambda n: 8)
-    weights = np.random.default_rng(0).random((24, 24))
-    weights[:12, :12] += 1
-    weights[12:, 12:] += 1
-    np.testing.assert_array_equal(*both(pymcp.path_capacity, weights + weights.T, path_length=2))
+@pytest.mark.parametrize("kind", ["modules", "narrow", "wide", "ties"])
+def test_walks_through_weights_that_sort_badly(kind):
+    size = 20 if SIMULATED else 500
+    weights = np.random.default_rng(0).random((size, size))
+    weights = {
+        "modules": weights + np.kron(np.eye(2), np.ones((size // 2,) * 2)),
+        "narrow": 1 + weights / 1000,  # All in one bucket.
+        "wide": 10 ** (80 * weights - 44),  # Most in the last bucket, and some subnormal.
+        "ties": (3 * weights**4).round(),
+    }[kind]
+    np.testing.assert_array_equal(*both(pymcp.mcp, np.minimum(weights, weights.T), path_length=2))
+
+
+@pytest.mark.parametrize("weight", [0, 0.5])
+def test_mcp_of_a_pair_without_a_path(weight):
+    weights = np.random.default_rng(0).random((N_GENES, N_GENES))
+    weights[:2] = weights[:, :2] = 0
+    weights[0, 1] = weight
+    np.testing.assert_array_equal(*both(pymcp.mcp, weights + weights.T, path_length=2))
+
+
+@pytest.mark.parametrize("regulators", [None, ["G2", "G7", "G8", "G9"]])
+def test_mcp_sends_no_matrix_back_to_the_gpu(data, regulators, monkeypatch):
+    sent, upload = [], Gpu.upload
+    monkeypatch.setattr(Gpu, "upload", staticmethod(lambda a: (sent.append(a.shape), upload(a))[1]))
+    on_gpu, on_cpu = both(pymcp.infer, data, method="mcp", regulators=regulators)
+    np.testing.assert_array_equal(on_gpu, on_cpu)
+    assert sent
+    assert on_gpu.shape not in sent
+
+
+def test_every_path_length_of_an_ensemble(data):
+    options = {"method": "ensemble", "coefficients": [0.1, 0.2, 0.3, 0.4]}
+    np.testing.assert_array_equal(*both(pymcp.infer, data, **options))
+
+
+def test_a_checkpoint_is_resumed(data, tmp_path, monkeypatch, launched):
+    monkeypatch.setattr(max_min, "PANEL", N_GENES // 2)
+    expected = pymcp.infer(data, method="mcp").scores
+    options = {"method": "mcp", "device": "cuda", "checkpoint": tmp_path}
+    np.testing.assert_array_equal(pymcp.infer(data, **options).scores, expected)
+    # Part of the first product, and so the GPU lacks the rest, and all of the second.
+    lost = [tmp_path / "2-1.tile", *tmp_path.glob("3-*.tile")]
+    for path in lost:
+        path.unlink()
+    launched.clear()
+    np.testing.assert_array_equal(pymcp.infer(data, **options).scores, expected)
+    assert launched.count(max_min.walk) == len(lost)
+    assert adaptive.adaptive_pairs not in launched
+
+
+@pytest.mark.parametrize("kind", ["values", "regulators", "counts", "sparse counts"])
+def test_the_default_method(data, kind, launched):
+    options = {"regulators": ["G2", "G7", "G8"]} if kind == "regulators" else {}
+    if "counts" in kind:
+        rng = np.random.default_rng(0)
+        means = (data.abs() / data.abs().mean()).to_numpy() * rng.lognormal(0, 0.4, (N_SAMPLES, 1))
+        counts = rng.poisson(means * (0.4 if "sparse" in kind else 20))
+        data = sparse.csr_array(counts) if "sparse" in kind else counts
+        covariates = {"batch": np.resize(["a", "b"], N_SAMPLES), "age": rng.random(N_SAMPLES)}
+        options = {"covariates": pd.DataFrame(covariates)}
+    on_gpu, on_cpu = (pymcp.infer(data, **options, device=device) for device in ("cuda", "cpu"))
+    assert products.add_products in launched
+    assert ("n_free_samples" in on_gpu.parameters) == ("counts" in kind)
+    assert on_gpu.matrices.keys() == on_cpu.matrices.keys() >= {"direct", "correlation", "fdr"}
+    for name, matrix in on_cpu.matrices.items():
+        # Rates come in steps, and rounding can move a pair to the next.
+        rtol = 0.05 if name == "fdr" else 1e-3
+        np.testing.assert_allclose(on_gpu.matrices[name], matrix, rtol, 1e-3, err_msg=name)
 
 
 @pytest.mark.parametrize("regulators", [None, ["G2", "G7", "G8", "G9"]])
@@ -96,9 +170,7 @@ def test_first_order_cmi(data, regulators, memory):
 
 
 @pytest.mark.parametrize(("method", "tolerance"), [("mcp", 0), ("cmi", 1e-6), ("consensus", 1e-3)])
-def test_command_line(data, method, tolerance, tmp_path, monkeypatch):
-    launched, launch = [], Gpu.launch
-    monkeypatch.setattr(Gpu, "launch", staticmethod(lambda *a: (launched.append(a[0]), launch(*a))))
+def test_command_line(data, method, tolerance, tmp_path, launched):
     data.T.to_csv(tmp_path / "in.csv")
     scores = []
     for device in ("cuda", "cpu"):
@@ -111,5 +183,5 @@ def test_command_line(data, method, tolerance, tmp_path, monkeypatch):
 
 
 def test_ranks_on_a_node_take_different_gpus(monkeypatch):
-    monkeypatch.setattr(pymcp.gpu.runtime.cuda, "gpus", [None] * 2)
+    monkeypatch.setattr(runtime.cuda, "gpus", [None] * 2)
     assert [Gpu(rank).index for rank in range(3)] == [0, 1, 0]

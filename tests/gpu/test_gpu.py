@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numba
 import pytest
 
-from pymcp.gpu import adaptive, bspline, cmi, max_min, products
+from pymcp.gpu import adaptive, bspline, cmi, matrices, max_min, products, ratios, runtime, sorting
 from pymcp.gpu.runtime import cuda
 
 Tuple, f4, f8, i8, u4, b1 = numba.types.Tuple, numba.f4, numba.f8, numba.i8, numba.u4, numba.b1
@@ -18,16 +18,27 @@ GENES = Tuple([*RANKING, u4[:, ::1], u4[:, :, ::1], i8[::1]])
 MATRIX, DOUBLES = f4[:, ::1], f8[:, ::1]
 SPLINES = Tuple([i8[:, ::1], u4[::1], MATRIX, DOUBLES, DOUBLES, f4[:, :, ::1]])
 SIGNATURES = [
-    (adaptive.prepare_genes, (*RANKING, u4[:, ::1], u4[:, :, ::1])),
+    (runtime.clear, (MATRIX,)),
+    (adaptive.cut_genes, (Tuple(RANKING), i8, i8[:, :, ::1])),
+    (adaptive.spread_ranks, (Tuple(RANKING), u4[:, ::1])),
+    (adaptive.fill_sets, (i8[:, :, ::1], u4[:, ::1], u4[:, :, ::1])),
     (adaptive.adaptive_pairs, (GENES, GENES, f8[::1], f8, MATRIX)),
     (bspline.spread_weights, (SPLINES, i8, f4[:, :, ::1])),
     (bspline.bspline_pairs, (SPLINES, f4[:, :, ::1], DOUBLES, f4[:, :, ::1], MATRIX)),
     (products.add_products, (MATRIX, MATRIX, b1, MATRIX)),
     (products.add_products, (DOUBLES, DOUBLES, b1, DOUBLES)),
-    (max_min.copy_columns, (MATRIX, i8[::1], MATRIX)),
-    (max_min.keep_columns, (MATRIX, i8[::1], b1[::1], b1, MATRIX)),
-    (max_min.column_maxima, (MATRIX, f4[::1])),
-    (max_min.walk, (Tuple([MATRIX, u4[:, ::1], MATRIX]), i8, b1[::1], MATRIX, f4[::1], MATRIX)),
+    (products.transpose, (MATRIX, MATRIX)),
+    (matrices.place_tile, (MATRIX, i8, i8, b1, MATRIX)),
+    (matrices.copy_columns, (MATRIX, i8[::1], MATRIX)),
+    (matrices.keep_columns, (MATRIX, i8[::1], b1[::1], b1, MATRIX)),
+    (matrices.raise_maxima, (MATRIX, f4[::1])),
+    (sorting.count_buckets, (MATRIX, f4, numba.i4[:, ::1])),
+    (sorting.start_buckets, (numba.i4[:, ::1],)),
+    (sorting.fill_buckets, (MATRIX, f4, numba.i4[:, ::1], u4[:, ::1], MATRIX)),
+    (sorting.find_ceilings, (MATRIX, MATRIX)),
+    (max_min.walk, (Tuple([u4[:, ::1], MATRIX, MATRIX]), i8, b1[::1], MATRIX, f4[::1], MATRIX)),
+    (ratios.find_missing_path, (MATRIX, MATRIX, b1[::1])),
+    (ratios.divide, (MATRIX, MATRIX)),
     (
         cmi.first_order_pairs,
         (Tuple([i8[::1], u4[::1], f8[::1], f8[::1]]), i8, i8[::1], DOUBLES, DOUBLES, DOUBLES),
