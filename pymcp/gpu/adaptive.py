@@ -29,6 +29,7 @@ from pymcp.kernels.ranks import Ranking
 
 _NODES = 128  # Node 1 is the root, k has children 2k and 2k + 1, and the last half have none.
 _STACK = 3 * 48  # Three cells for each of up to 2·log₂ N levels.
+_WORD, _ONE = 64, np.uint64(1)  # A plain 1 is signed, and would make a word's type another.
 
 find_cut, inverse_shares = shared_with_cpu(ranks.find_cut), shared_with_cpu(ranks.inverse_shares)
 is_uneven, cell_term = shared_with_cpu(deep_cells.is_uneven), shared_with_cpu(deep_cells.cell_term)
@@ -70,10 +71,10 @@ def fill_sets(bounds: Any, by_sample: Any, sets: Any) -> None:
         return
     low, high = bounds[node, 0, gene], bounds[node, 1, gene]
     for word in range(sets.shape[1]):
-        bits = 0
-        for sample in range(32 * word, min(32 * word + 32, len(by_sample))):
+        bits = np.uint64(0)
+        for sample in range(_WORD * word, min(_WORD * (word + 1), len(by_sample))):
             if low <= by_sample[sample, gene] < high:
-                bits |= 1 << (sample & 31)
+                bits |= _ONE << np.uint64(sample - _WORD * word)
         sets[node, word, gene] = bits
 
 
@@ -82,9 +83,9 @@ def _count_by_sets(x_sets: Any, y_sets: Any, x: int, y: int, x_node: Any, y_node
     both = x_only = y_only = 0
     for word in range(x_sets.shape[1]):
         x_first, y_first = x_sets[2 * x_node, word, x], y_sets[2 * y_node, word, y]
-        both += cuda.popc(x_first & y_first)
-        x_only += cuda.popc(x_first & y_sets[2 * y_node + 1, word, y])
-        y_only += cuda.popc(x_sets[2 * x_node + 1, word, x] & y_first)
+        both += np.int64(cuda.popc(x_first & y_first))
+        x_only += np.int64(cuda.popc(x_first & y_sets[2 * y_node + 1, word, y]))
+        y_only += np.int64(cuda.popc(x_sets[2 * x_node + 1, word, x] & y_first))
     return both, x_only, y_only
 
 
@@ -92,10 +93,10 @@ def _count_by_sets(x_sets: Any, y_sets: Any, x: int, y: int, x_node: Any, y_node
 def _count_by_ranks(xs: Any, ys: Any, x: int, y: int, nodes: Any, x_cuts: Any, y_cuts: Any) -> Any:
     both = x_only = y_only = 0
     for word in range(xs[1].shape[1]):
-        bits = np.int64(xs[1][nodes[0], word, x] & ys[1][nodes[1], word, y])
+        bits = xs[1][nodes[0], word, x] & ys[1][nodes[1], word, y]
         while bits:
-            sample = 32 * word + cuda.popc((bits & -bits) - 1)
-            bits &= bits - 1
+            sample = _WORD * word + np.int64(cuda.popc(~bits & (bits - _ONE)))
+            bits &= bits - _ONE
             x_rank, y_rank = xs[0][sample, x], ys[0][sample, y]
             if x_cuts[0] <= x_rank < x_cuts[2] and y_cuts[0] <= y_rank < y_cuts[2]:
                 both += x_rank < x_cuts[1] and y_rank < y_cuts[1]
@@ -200,7 +201,7 @@ class AdaptiveTiles(PairTiles):
         arrays = tuple(map(gpu.upload, (offsets, *entries, ranking.zero_starts[genes])))
         bounds = gpu.empty((_NODES, 2, len(genes)), np.int64)
         by_sample = gpu.empty((n_samples, len(genes)), np.uint32)
-        sets = gpu.empty((_NODES, -(-n_samples // 32), len(genes)), np.uint32)
+        sets = gpu.empty((_NODES, -(-n_samples // _WORD), len(genes)), np.uint64)
         gpu.launch(cut_genes, (len(genes), 1), arrays, n_samples, bounds)
         gpu.launch(spread_ranks, (len(genes), 1), arrays, by_sample)
         gpu.launch(fill_sets, (len(genes), _NODES), bounds, by_sample, sets)

@@ -7,21 +7,23 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numba
+import numpy as np
 import pytest
 
+import pymcp
 from pymcp.gpu import adaptive, bspline, cmi, matrices, max_min, products, ratios, runtime, sorting
 from pymcp.gpu.runtime import cuda
 
 Tuple, f4, f8, i8, u4, b1 = numba.types.Tuple, numba.f4, numba.f8, numba.i8, numba.u4, numba.b1
 RANKING = i8[::1], u4[::1], u4[::1], i8[::1]
-GENES = Tuple([*RANKING, u4[:, ::1], u4[:, :, ::1], i8[::1]])
+GENES = Tuple([*RANKING, u4[:, ::1], numba.u8[:, :, ::1], i8[::1]])
 MATRIX, DOUBLES = f4[:, ::1], f8[:, ::1]
 SPLINES = Tuple([i8[:, ::1], u4[::1], MATRIX, DOUBLES, DOUBLES, f4[:, :, ::1]])
 SIGNATURES = [
     (runtime.clear, (MATRIX,)),
     (adaptive.cut_genes, (Tuple(RANKING), i8, i8[:, :, ::1])),
     (adaptive.spread_ranks, (Tuple(RANKING), u4[:, ::1])),
-    (adaptive.fill_sets, (i8[:, :, ::1], u4[:, ::1], u4[:, :, ::1])),
+    (adaptive.fill_sets, (i8[:, :, ::1], u4[:, ::1], numba.u8[:, :, ::1])),
     (adaptive.adaptive_pairs, (GENES, GENES, f8[::1], f8, MATRIX)),
     (bspline.spread_weights, (SPLINES, i8, f4[:, :, ::1])),
     (bspline.bspline_pairs, (SPLINES, f4[:, :, ::1], DOUBLES, f4[:, :, ::1], MATRIX)),
@@ -46,11 +48,33 @@ SIGNATURES = [
 ]
 
 
+def with_a_gpu():
+    return os.environ | ({} if cuda.is_available() else {"NUMBA_ENABLE_CUDASIM": "1"})
+
+
 def test_results_equal_the_cpus():
-    simulator = {} if cuda.is_available() else {"NUMBA_ENABLE_CUDASIM": "1"}
     command = [sys.executable, "-m", "pytest", "-q", Path(__file__).with_name("on_device.py")]
-    run = subprocess.run(command, env=os.environ | simulator, capture_output=True, text=True)
+    run = subprocess.run(command, env=with_a_gpu(), capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
+
+
+@pytest.mark.needs("mpi4py")
+def test_ranks_share_the_tiles(tmp_path):
+    code = """
+import sys, numpy, pymcp
+from mpi4py import MPI
+from pymcp.gpu import adaptive, max_min, runtime
+adaptive.SIDE, max_min.PANEL, runtime.BLOCK = 4, 3, (4, 2)
+data = pymcp.simulate(8, 30).expression
+network = pymcp.infer(data, method="mcp", device="cuda", comm=MPI.COMM_WORLD)
+numpy.save(f"{sys.argv[1]}/{MPI.COMM_WORLD.rank}.npy", network.scores)
+"""
+    mpiexec = Path(sys.executable).with_name("mpiexec")
+    command = [mpiexec, "-n", "2", sys.executable, "-c", code, tmp_path]
+    subprocess.run(command, env=with_a_gpu(), check=True, timeout=300)
+    expected = pymcp.infer(pymcp.simulate(8, 30).expression, method="mcp").scores
+    for rank in range(2):
+        np.testing.assert_array_equal(np.load(tmp_path / f"{rank}.npy"), expected)
 
 
 @pytest.mark.parametrize(("kernel", "types"), SIGNATURES, ids=[k.__name__ for k, _ in SIGNATURES])
