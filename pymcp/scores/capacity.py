@@ -15,7 +15,7 @@ from pymcp.kernels.scratch import aligned_zeros
 from pymcp.kernels.transpose import merge_transposed
 from pymcp.networks.network import Network
 from pymcp.scores.among_sources import among_sources
-from pymcp.scores.panels import Panels, telling_place
+from pymcp.scores.panels import Panels
 
 if TYPE_CHECKING:
     from pymcp.scores.gpu_capacity import TiledProduct
@@ -34,7 +34,9 @@ class MaxMinProduct:
             self.strongest[band] = sort_strongest(self.steps[band])
 
         runner.update("Sorting", bands(self.steps.shape, 1 << 16), sort)
-        self.panels = Panels(weights, self.strongest[:, telling_place(n_sources)], PANEL)
+        # A gene with few strong weights ends its walks soonest.
+        costs = self.strongest[:, min(n_sources, self.strongest.shape[1]) // 2]
+        self.panels = Panels(weights, costs, PANEL)
 
     def apply(self, stage: str, capacities: Matrix, out: Matrix) -> None:
         """Multiply the weights, or the last product, into ``out``.

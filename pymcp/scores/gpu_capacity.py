@@ -1,5 +1,6 @@
 """Path capacities on a GPU: whole, or in tiles that return to the host."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -17,7 +18,12 @@ from pymcp.gpu.ratios import divide, find_missing_path
 from pymcp.kernels.max_min import STEPS_PER_CHECK
 from pymcp.networks.network import Network
 from pymcp.scores.among_sources import among_sources
-from pymcp.scores.panels import Panels, telling_place
+from pymcp.scores.panels import Panels
+
+
+def _telling_place(n_sources: int) -> int:
+    """Say which of a gene's sorted weights stands for its cost: one that only long walks reach."""
+    return min(n_sources // 2, 6 * math.isqrt(n_sources))
 
 
 def _genes_of(tile: Tile, panels: Panels) -> NDArray[np.int64]:
@@ -37,7 +43,7 @@ class WholeProducts:
         self.product, self.length = self.weights, 1
         self.walks = max_min.Walks(self.gpu, len(steps), steps.__getitem__)
         costs = np.empty((len(steps), 1), np.float32)
-        check = np.array([telling_place(len(steps)) // STEPS_PER_CHECK])
+        check = np.array([_telling_place(len(steps)) // STEPS_PER_CHECK])
 
         def sort(band: slice) -> None:
             ceilings = self.walks.sorted_rows(band)[2]
@@ -82,7 +88,7 @@ class TiledProduct:
         self.runner, self.gpu = runner, runner.gpu
         steps, upload = among_sources(weights, runner), runner.gpu.upload
         self.walks = max_min.Walks(self.gpu, len(steps), lambda band: upload(steps[band]))
-        place = -1 - telling_place(len(steps))
+        place = -1 - _telling_place(len(steps))
 
         # The GPU's order is partly chance, but all ranks and a resumed run need the same tiles.
         def costs(band: slice) -> Matrix:

@@ -7,13 +7,7 @@ from numpy.typing import NDArray
 
 from pymcp.data.bands import split
 from pymcp.data.tiles import Tile
-from pymcp.kernels.max_min import strongest_count
 from pymcp.networks.network import Network
-
-
-def telling_place(n_sources: int) -> int:
-    """Say which of a gene's sorted weights gives its cost: a low one ends its walks soonest."""
-    return min(n_sources, strongest_count(n_sources)) // 2
 
 
 class Panels:
