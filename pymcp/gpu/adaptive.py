@@ -80,7 +80,7 @@ def fill_sets(bounds: Any, by_sample: Any, sets: Any) -> None:
 
 @device_function
 def _count_by_sets(x_sets: Any, y_sets: Any, x: int, y: int, x_node: Any, y_node: Any) -> Any:
-    both = x_only = y_only = 0
+    both = x_only = y_only = np.int64(0)
     for word in range(x_sets.shape[1]):
         x_first, y_first = x_sets[2 * x_node, word, x], y_sets[2 * y_node, word, y]
         both += np.int64(cuda.popc(x_first & y_first))
