@@ -12,15 +12,21 @@ from numpy.typing import NDArray
 from pymcp.association.correlation import Standardized
 from pymcp.data.bands import bands, each_band, split
 from pymcp.data.expression import Expression
+from pymcp.data.gene_rows import Blocks, in_shares, per_gene
 from pymcp.execution.runner import Runner
+from pymcp.kernels.scratch import aligned_zeros
+from pymcp.kernels.sparse_rows import COLUMNS
 
 Singles = NDArray[np.float32]
 
 SPARE_COMPONENTS = 16  # Carried along, since the last few converge slowly.
 PASSES = 4
 _DENSE_COLUMNS = 24
-_SPARSE_COLUMNS = 12
-_SAMPLES_TO_SEARCH = 20_000  # Only the last pass, which gives the sizes, needs more cells.
+# Components too weak to show in so many cells hardly change a score.
+SAMPLES_TO_SEARCH = 10_000
+SAMPLES_TO_MEASURE = 100_000  # For the last pass, which then gives a loading to about 0.003.
+_VALUES_AT_ONCE = 1 << 21  # Enough that a cell's columns are used often while they are cached.
+_STAGE = "Components"
 
 
 class Components(NamedTuple):
@@ -40,32 +46,52 @@ def _times_dense(values: Singles, columns: Singles) -> Singles:
 
 
 def _times_sparse(expression: Expression, scales: Singles, columns: Singles) -> Singles:
-    from pymcp.association.sparse_products import thin_product, thin_product_of_transpose
+    from pymcp.association.sparse_products import add_transposed_product, thin_product
 
-    of_samples = thin_product_of_transpose(expression.by_gene, columns * scales[:, None])
+    width = columns.shape[1]
+    of_genes = aligned_zeros((len(columns), COLUMNS), np.float32)
+    of_genes[:, :width] = columns * scales[:, None]
+
+    def spread(blocks: Blocks) -> Singles:
+        sums = aligned_zeros((expression.n_samples, COLUMNS), np.float32)
+        for block, genes in blocks:
+            add_transposed_product(block, of_genes[genes], sums)
+        return sums
+
+    rows = expression.by_gene
+    sums = in_shares(_STAGE, rows, spread, size=_VALUES_AT_ONCE)
     # Centring and conditioning these few columns has the effect of doing so to every gene.
-    for column in of_samples.T[: columns.shape[1]]:
-        centred = column - column.mean(dtype=np.float64)
-        if conditioning := expression.conditioning:
-            centred -= conditioning.fitted(conditioning.loadings(centred))
-        column[:] = centred
-    return thin_product(expression.by_gene, of_samples)[:, : columns.shape[1]] * scales[:, None]
+    centred = sums.T - sums.mean(axis=0, dtype=np.float64)[:, None]
+    if conditioning := expression.conditioning:
+        centred -= conditioning.fitted(conditioning.loadings(centred))
+    of_samples = aligned_zeros(sums.shape, np.float32)
+    of_samples[:] = centred.T
+    products = per_gene(_STAGE, rows, lambda b, _: thin_product(b, of_samples), _VALUES_AT_ONCE)
+    return products[:, :width] * scales[:, None]
 
 
 def _one_pass(
     standardized: Standardized, samples: Expression, basis: NDArray[np.float64], runner: Runner
 ) -> Singles:
-    """Multiply by the correlations among some samples, or by something proportional to them."""
-    scales = standardized.scales.astype(np.float32)
+    """Multiply by the correlations, as some of the samples show them."""
+    columns = basis.astype(np.float32)
+    if not standardized.is_dense:
+        scales, pieces = standardized.scales.astype(np.float32), split(basis.shape[1], COLUMNS)
+        product = np.hstack([_times_sparse(samples, scales, columns[:, some]) for some in pieces])
+        return product * (standardized.expression.n_samples / samples.n_samples)
 
     def multiply(some: slice) -> Singles:
-        columns = basis[:, some].astype(np.float32)
-        if standardized.is_dense:
-            return _times_dense(standardized.values, columns)
-        return _times_sparse(samples, scales, columns)
+        return _times_dense(standardized.values, columns[:, some].copy())
 
-    pieces = split(basis.shape[1], _DENSE_COLUMNS if standardized.is_dense else _SPARSE_COLUMNS)
-    return np.hstack(runner.collect("Components", pieces, multiply))
+    return np.hstack(runner.collect(_STAGE, split(basis.shape[1], _DENSE_COLUMNS), multiply))
+
+
+def _thinned(standardized: Standardized, fewest: int) -> Expression:
+    """Take every second, third, … cell of sparse data, as long as so many are left."""
+    expression = standardized.expression
+    if standardized.is_dense or (step := expression.n_samples // fewest) < 2:
+        return expression
+    return expression.select_samples(np.arange(0, expression.n_samples, step))
 
 
 def leading_components(standardized: Standardized, count: int, runner: Runner) -> Components:
@@ -76,10 +102,9 @@ def leading_components(standardized: Standardized, count: int, runner: Runner) -
     # The random start goes by the genes' spreads, so that their order and names don't matter.
     order = np.argsort(-standardized.scales.astype(np.float32), kind="stable")
     product[order] = np.random.default_rng(0).normal(size=product.shape)
-    searched = expression
-    if not standardized.is_dense and (step := expression.n_samples // _SAMPLES_TO_SEARCH) > 1:
-        searched = expression.select_samples(np.arange(0, expression.n_samples, step))
-    for samples in [searched] * (PASSES - 1) + [expression]:
+    searched = _thinned(standardized, SAMPLES_TO_SEARCH)
+    searched = searched if searched is expression else searched.kept()
+    for samples in [searched] * (PASSES - 1) + [_thinned(standardized, SAMPLES_TO_MEASURE)]:
         basis = np.linalg.qr(product.astype(np.float64)).Q
         product = _one_pass(standardized, samples, basis, runner)
 

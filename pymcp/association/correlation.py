@@ -1,16 +1,16 @@
 """Pearson correlations, in tiles, and the Gaussian MI that follows from them."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pymcp.association.pairwise import Genes, PairBlock, fill_pairs
 from pymcp.data.bands import bands, release, split
-from pymcp.data.conditioning import LEAST_VARIANCE_LEFT
+from pymcp.data.conditioning import LEAST_VARIANCE_LEFT, Conditioning, Doubles
 from pymcp.data.expression import Expression
-from pymcp.data.gene_rows import take_rows
+from pymcp.data.gene_rows import held, over_genes, take_rows
 from pymcp.execution.runner import Runner
 
 LARGEST_SQUARE = 0.999999  # minet's cap on r², which keeps duplicates finite.
@@ -28,6 +28,11 @@ def is_mostly_filled(expression: Expression) -> bool:
     return bool(expression.detected().mean() > _FULLEST_SPARSE * expression.n_samples)
 
 
+def has_joint_sums(expression: Expression, runner: Runner) -> bool:
+    """Say whether `joint_sums` is the fastest way to the correlations, support and rates."""
+    return runner.gpu is None and not is_mostly_filled(expression)
+
+
 def correlation_bytes(expression: Expression, sources: Genes, *, precise: bool) -> int:
     """Give the memory that `correlate` takes beside its result."""
     if is_mostly_filled(expression):
@@ -38,29 +43,73 @@ def correlation_bytes(expression: Expression, sources: Genes, *, precise: bool) 
     return int(lists if expression.is_sparse else lists + 8 * detected.sum())
 
 
+class Moments(NamedTuple):
+    """What standardises some genes: (values - means - fitted(loadings)) × scales."""
+
+    means: Doubles
+    scales: Doubles  # 0 for a gene of which the conditioning leaves nothing.
+    loadings: Doubles  # Of the centred genes.
+
+    @staticmethod
+    def joined(parts: Any) -> "Moments":
+        return Moments(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @staticmethod
+    def room(expression: Expression, runner: Runner) -> "Moments":
+        means, scales = runner.storage.array((2, expression.n_genes), np.float64)
+        rank = expression.conditioning.rank if expression.conditioning else 0
+        return Moments(means, scales, runner.storage.array((expression.n_genes, rank), np.float64))
+
+
+def _scales(squares: Doubles, loadings: Doubles, varies: NDArray[np.bool_]) -> Doubles:
+    """Take what the loadings explain from each gene's sum of squares about its mean."""
+    explained = np.einsum("ij,ij->i", loadings, loadings)
+    is_left = varies & (explained < (1 - LEAST_VARIANCE_LEFT) * squares)
+    lengths = np.sqrt(np.abs(squares - explained))
+    return np.divide(1, lengths, out=np.zeros_like(lengths), where=is_left)
+
+
+def sparse_moments(rows: Any, conditioning: Conditioning | None) -> Moments:
+    from pymcp.association.sparse_products import gene_moments, times_sparse
+
+    means, squares = gene_moments(rows)
+    loadings = np.zeros((len(means), 0))
+    if conditioning:
+        loadings = times_sparse(rows, conditioning.design) @ conditioning.whitening
+        loadings -= means[:, None] * conditioning.constant
+    return Moments(means, _scales(squares, loadings, squares > 0), loadings)
+
+
 class Standardized:
     """Genes with mean 0 and length 1, and constant genes all 0.
 
-    What the expression's conditioning explains of a gene is taken out first. ``loadings`` are those
-    of the centred gene, so sparse data is (values - means - fitted(loadings)) × scales.
-
-    Mostly empty data is held sparse, however it came, unless ``dense`` asks for `values`.
+    What the expression's conditioning explains of a gene is taken out first. Mostly empty data is
+    held sparse, however it came, beside its `Moments`, unless ``dense`` asks for `values`.
     """
 
     def __init__(
-        self, expression: Expression, dtype: DTypeLike, runner: Runner, *, dense: bool = False
+        self,
+        expression: Expression,
+        dtype: DTypeLike,
+        runner: Runner,
+        *,
+        dense: bool = False,
+        moments: Moments | None = None,
     ) -> None:
-        self.means, self.scales = runner.storage.array((2, expression.n_genes), np.float64)
-        rank = expression.conditioning.rank if expression.conditioning else 0
-        self.loadings = runner.storage.array((expression.n_genes, rank), np.float64)
         self.is_dense = dense or is_mostly_filled(expression)
-        self.expression = expression if self.is_dense else expression.without_zeros()
+        self.expression = expression.held() if self.is_dense else expression.without_zeros()
         self.dtype = dtype
+        if moments is None and not self.is_dense:
+            parts = over_genes(
+                "Standardising",
+                self.expression.by_gene,
+                lambda rows, _: sparse_moments(rows, expression.conditioning),
+            )
+            moments = Moments.joined(parts)
+        self.means, self.scales, self.loadings = moments or Moments.room(expression, runner)
         if self.is_dense:
             self.values = runner.values(expression.by_gene.shape, dtype)
             runner.update("Standardising", expression.gene_bands(), self._measure_dense)
-        else:
-            runner.update("Standardising", self.expression.stored_bands(), self._measure_sparse)
 
     def _measure_dense(self, genes: slice) -> None:
         values = self.expression.dense(genes)
@@ -71,25 +120,8 @@ class Standardized:
         if conditioning := self.expression.conditioning:
             self.loadings[genes] = conditioning.loadings(values)
             values -= conditioning.fitted(self.loadings[genes])
-        self._set_scales(genes, squares, varies)
+        self.scales[genes] = _scales(squares, self.loadings[genes], varies)
         np.multiply(values, self.scales[genes, None], out=self.values[genes], casting="same_kind")
-
-    def _measure_sparse(self, genes: slice) -> None:
-        from pymcp.association.sparse_products import gene_moments, times_sparse
-
-        rows = take_rows(self.expression.by_gene, genes)
-        means, squares = gene_moments(rows)
-        self.means[genes] = means
-        if conditioning := self.expression.conditioning:
-            loadings = times_sparse(rows, conditioning.design) @ conditioning.whitening
-            self.loadings[genes] = loadings - means[:, None] * conditioning.constant
-        self._set_scales(genes, squares, squares > 0)
-
-    def _set_scales(self, genes: slice, squares: NDArray[Any], varies: NDArray[np.bool_]) -> None:
-        """Take what the loadings explain from each gene's sum of squares about its mean."""
-        explained = np.einsum("ij,ij->i", self.loadings[genes], self.loadings[genes])
-        is_left = varies & (explained < (1 - LEAST_VARIANCE_LEFT) * squares)
-        np.divide(1, np.sqrt(np.abs(squares - explained)), out=self.scales[genes], where=is_left)
 
     def chunks(self, genes: Any) -> Iterator[NDArray[Any]]:
         """Yield some genes × a few thousand samples at a time, for BLAS or a GPU."""
@@ -144,7 +176,7 @@ def correlations_of(
         from pymcp.association.sparse_products import sparse_tiles
 
         moments = standardized.means, standardized.scales, standardized.loadings
-        shape, multiply = sparse_tiles(expression.by_gene, sources, *moments)
+        shape, multiply = sparse_tiles(held(expression.by_gene), sources, *moments)
 
     def compute(genes: Genes, columns: slice) -> NDArray[Any]:
         return finish(multiply(genes, columns))

@@ -14,6 +14,12 @@ Genes = NDArray[np.int64]
 PairBlock = Callable[[Genes, slice], NDArray[Any]]
 
 
+def self_pairs(genes: Genes, columns: slice) -> tuple[Genes, Genes]:
+    """Give the places in a tile where a gene meets itself."""
+    inside = np.flatnonzero((columns.start <= genes) & (genes < columns.stop))
+    return inside, genes[inside] - columns.start
+
+
 def fill_pairs(
     stage: str,
     sources: Genes,
@@ -30,10 +36,8 @@ def fill_pairs(
     mirrors = symmetric and len(sources) == n_genes
 
     def compute_tile(tile: Tile) -> NDArray[Any]:
-        genes, columns = sources[tile.rows], tile.columns
-        block = compute(genes, columns)
-        inside = np.flatnonzero((columns.start <= genes) & (genes < columns.stop))
-        block[inside, genes[inside] - columns.start] = 0
+        block = compute(sources[tile.rows], tile.columns)
+        block[self_pairs(sources[tile.rows], tile.columns)] = 0
         return block
 
     runner.fill(stage, matrix, grid(matrix.shape, *tile_shape, lower=mirrors), compute_tile)

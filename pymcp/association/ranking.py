@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pymcp.data.expression import Expression
 from pymcp.execution.runner import Runner
+from pymcp.kernels.few_ranks import SLOTS, write_few_ranks
 from pymcp.kernels.ranks import Ranking, record_ranks, write_mean_ranks
 
 _SPARE_BITS = 29  # Those that double precision has beyond single.
@@ -65,6 +66,25 @@ def _order_within(values: NDArray[Any], offsets: NDArray[Any]) -> NDArray[np.int
     return _places(keys)
 
 
+def _sorted_ranks(values: NDArray[Any], offsets: Any, n_samples: int, out: NDArray[Any]) -> None:
+    offsets = offsets.astype(np.int64)
+    write_mean_ranks(values, offsets, _order_within(values, offsets), n_samples, out)
+
+
+def stored_ranks(rows: Any, dtype: Any = np.float32) -> NDArray[Any]:
+    """Give the mean ranks of some sparse genes' stored values, counted from that of zero."""
+    ranks, is_done = np.empty(rows.nnz, dtype), np.zeros(rows.shape[0], np.bool_)
+    if rows.dtype == dtype == np.float32:
+        table = np.zeros((3, SLOTS), np.uint32)
+        write_few_ranks(rows.data, rows.indptr, rows.shape[1], table, is_done, ranks)
+    edges = np.flatnonzero(np.diff(is_done, prepend=True, append=True))
+    for start, stop in edges.reshape(-1, 2):
+        offsets = rows.indptr[start : stop + 1]
+        entries = slice(offsets[0], offsets[-1])
+        _sorted_ranks(rows.data[entries], offsets - offsets[0], rows.shape[1], ranks[entries])
+    return ranks
+
+
 def mean_ranks(expression: Expression) -> Expression:
     """Replace values by their mean ranks, shifted so that zeros stay zeros."""
     n_samples = expression.n_samples
@@ -72,11 +92,11 @@ def mean_ranks(expression: Expression) -> Expression:
 
     def rank(block: Any, _: slice) -> NDArray[Any]:
         if expression.is_sparse:
-            values, offsets = block.data, block.indptr.astype(np.int64)
-        else:
-            values, offsets = block.ravel(), np.arange(len(block) + 1) * n_samples
-        ranks = np.empty(len(values), dtype)
-        write_mean_ranks(values, offsets, _order_within(values, offsets), n_samples, ranks)
-        return ranks if expression.is_sparse else ranks.reshape(block.shape)
+            return stored_ranks(block, dtype)
+        ranks = np.empty(block.shape, dtype)
+        _sorted_ranks(
+            block.ravel(), np.arange(len(block) + 1) * n_samples, n_samples, ranks.ravel()
+        )
+        return ranks
 
     return expression.revalued("Ranking", rank, dtype)

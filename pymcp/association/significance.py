@@ -5,7 +5,7 @@ so nothing is shuffled, and p-values have no floor. docs/counts.md gives the for
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,12 @@ from pymcp.association.correlation import correlate
 from pymcp.association.pairwise import Genes
 from pymcp.association.ranking import mean_ranks
 from pymcp.data.bands import bands
+from pymcp.data.compressed import lists_of
 from pymcp.data.expression import Expression
-from pymcp.data.gene_rows import take_rows
+from pymcp.data.gene_rows import is_sparse, per_gene
 from pymcp.execution.runner import Runner
 from pymcp.kernels.normal_scores import LANES, N_STEPS, STEPS_PER_UNIT, write_steps
+from pymcp.kernels.sparse_rows import sum_powers
 
 Singles = NDArray[np.float32]
 
@@ -31,39 +33,40 @@ class RankCorrelations(NamedTuple):
     n_samples: int
 
 
-def _sums_of_powers(
-    ranks: Expression, genes: slice, strata: NDArray[np.int64], n_strata: int
-) -> list[NDArray[np.float64]]:
-    """Sum the ranks, their squares and their cubes within strata, as genes × strata."""
-    rows = take_rows(ranks.by_gene, genes)
-    values = (rows.data if ranks.is_sparse else rows).astype(np.float64)
+def _sums_of_powers(ranks: Any, strata: NDArray[np.int64], n_strata: int) -> NDArray[np.float64]:
+    """Sum the ranks, their squares and their cubes within strata, as 3 × genes × strata."""
+    if is_sparse(ranks):
+        sums = np.zeros((ranks.shape[0], n_strata, 3))
+        sum_powers(lists_of(ranks), strata, sums)
+        return sums.transpose(2, 0, 1)
+    values = ranks.astype(np.float64)
     squares = values * values
     powers = values, squares, squares * values
-    if n_strata == 1 and not ranks.is_sparse:
-        return [power.sum(axis=1)[:, None] for power in powers]
-    firsts = np.arange(rows.shape[0]) * n_strata
-    if ranks.is_sparse:
-        cells = firsts.repeat(np.diff(rows.indptr)) + strata.take(rows.indices)
-    else:
-        cells = (firsts[:, None] + strata).ravel()
-    size = len(firsts) * n_strata
-    sums = (np.bincount(cells, power.ravel(), size) for power in powers)
-    return [np.asarray(each, np.float64).reshape(-1, n_strata) for each in sums]
+    if n_strata == 1:
+        return np.array([power.sum(axis=1)[:, None] for power in powers])
+    cells = (np.arange(len(ranks))[:, None] * n_strata + strata).ravel()
+    each = [np.bincount(cells, power.ravel(), len(ranks) * n_strata) for power in powers]
+    return np.array(each, np.float64).reshape(3, -1, n_strata)
 
 
-def _margins(ranks: Expression, runner: Runner) -> Singles:
-    n_samples = ranks.n_samples
-    strata = ranks.conditioning.strata if ranks.conditioning else np.zeros(n_samples, np.int64)
-    sizes = np.bincount(strata).astype(np.float64)
-    # Slopes take degrees of freedom too, which the strata don't account for.
-    widening = (n_samples - len(sizes)) / max(ranks.n_free_samples - 1, 1)
-    spread_factors = np.sqrt(widening / np.maximum(sizes - 1, 1))
-    skew_factors = np.sqrt(sizes / np.maximum((sizes - 1) * (sizes - 2), 1))
-    margins = runner.storage.array((ranks.n_genes, 2 * len(sizes) + 1), np.float32)
+class Null:
+    """Shuffling a gene among the samples of each stratum."""
 
-    def measure(genes: slice) -> None:
-        first, second, third = _sums_of_powers(ranks, genes, strata, len(sizes))
-        means = first / sizes
+    def __init__(self, expression: Expression) -> None:
+        conditioning, n_samples = expression.conditioning, expression.n_samples
+        self.strata = conditioning.strata if conditioning else np.zeros(n_samples, np.int64)
+        self.sizes = sizes = np.bincount(self.strata).astype(np.float64)
+        self.n_margins = 2 * len(sizes) + 1
+        # Slopes take degrees of freedom too, which the strata don't account for.
+        widening = (n_samples - len(sizes)) / max(expression.n_free_samples - 1, 1)
+        self.spread_factors = np.sqrt(widening / np.maximum(sizes - 1, 1))
+        self.skew_factors = np.sqrt(sizes / np.maximum((sizes - 1) * (sizes - 2), 1))
+
+    def margins(self, ranks: Any) -> Singles:
+        """Give `RankCorrelations.margins` for some genes' ranks."""
+        n_samples = len(self.strata)
+        first, second, third = _sums_of_powers(ranks, self.strata, len(self.sizes))
+        means = first / self.sizes
         squares = np.maximum(second - first * means, 0)
         cubes = third - 3 * second * means + 2 * first * means**2
         total = squares.sum(axis=1, keepdims=True)
@@ -71,17 +74,16 @@ def _margins(ranks: Expression, runner: Runner) -> Singles:
         # Ties lower the variance of ranks from N²/12, by the sum of their cubed shares.
         variances = second.sum(axis=1) / n_samples - (first.sum(axis=1) / n_samples) ** 2
         ties = np.sqrt(np.clip(1 - 12 * variances / n_samples**2, 0, 1))
-        spreads = squares * scales * spread_factors
-        margins[genes] = np.column_stack([spreads, cubes * scales**1.5 * skew_factors, ties])
-
-    runner.update("Testing", ranks.stored_bands(), measure)
-    return margins
+        spreads = squares * scales * self.spread_factors
+        skews = cubes * scales**1.5 * self.skew_factors
+        return np.column_stack([spreads, skews, ties]).astype(np.float32)
 
 
 def rank_correlations(expression: Expression, sources: Genes, runner: Runner) -> RankCorrelations:
-    ranks = mean_ranks(expression)
+    ranks, null = mean_ranks(expression), Null(expression)
     matrix = correlate(ranks, sources, runner, np.float32)
-    return RankCorrelations(matrix, _margins(ranks, runner), sources, expression.n_samples)
+    margins = per_gene("Testing", ranks.by_gene, lambda block, _: null.margins(block))
+    return RankCorrelations(matrix, margins, sources, expression.n_samples)
 
 
 def _rates_of_steps(counts: NDArray[np.int64], n_tests: int) -> Singles:

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from pymcp.association.correlation import SOURCES_AT_ONCE
 from pymcp.association.pairwise import Genes, PairBlock
 from pymcp.data.bands import release, split
-from pymcp.data.gene_rows import runs_of, select_rows
+from pymcp.data.compressed import lists_of, runs_of
+from pymcp.data.gene_rows import chosen_lazily
 from pymcp.data.transposing import transposed
 from pymcp.kernels.scratch import aligned_zeros
-from pymcp.kernels.shared_samples import Lists, add_shared_products
+from pymcp.kernels.shared_samples import PAIRED_SUMS, add_paired_products, add_shared_products
 from pymcp.kernels.sparse_products import CACHED_SAMPLES, PARTNERS, SparseGenes, correlate_sparse
 from pymcp.kernels.sparse_rows import COLUMNS, gather_from_samples, spread_to_samples, write_moments
 
@@ -26,16 +27,10 @@ _CACHED_ENTRIES = 100_000  # Of the sources' lists. They stay in a core's second
 _ENTRIES_BETWEEN_RELEASES = 1 << 22
 
 
-def _lists(rows: Any, some: slice = slice(None)) -> Lists:
-    """Give some rows of a CSR matrix, without a copy."""
-    start, stop, _ = some.indices(rows.shape[0])
-    return Lists(rows.indptr[start : stop + 1], rows.indices, rows.data)
-
-
 def _each_run(rows: Any, size: int, within: slice = slice(None)) -> Iterator[slice]:
     """Yield runs of rows with about so many values, and let go of each one's pages after it."""
     first = within.start or 0
-    offsets = _lists(rows, within).offsets
+    offsets = lists_of(rows, within).offsets
     for run in runs_of(offsets - offsets[0], size):
         yield slice(first + run.start, first + run.stop)
         release(rows.data, rows.indices)
@@ -44,43 +39,61 @@ def _each_run(rows: Any, size: int, within: slice = slice(None)) -> Iterator[sli
 def gene_moments(rows: Any) -> Doubles:
     """Give the genes' means, and their sums of squares about those."""
     moments = np.empty((2, rows.shape[0]))
-    write_moments(_lists(rows), rows.shape[1], moments)
+    write_moments(lists_of(rows), rows.shape[1], moments)
     return moments
+
+
+def _cached_runs(by_sample: Any) -> Iterator[int]:
+    """Yield the ends of the runs of samples whose lists are added at a time."""
+    for run in _each_run(by_sample, _ENTRIES_BETWEEN_RELEASES):
+        offsets = lists_of(by_sample, run).offsets
+        for cached in runs_of(offsets - offsets[0], _CACHED_ENTRIES):
+            yield run.start + cached.stop
 
 
 def times_sparse(rows: Any, by_sample: Any, genes: slice = slice(None)) -> Doubles:
     """Give ``rows[genes] @ by_sample``, both CSR, as a dense matrix."""
-    own = _lists(rows, genes)
+    own = lists_of(rows, genes)
     products = np.zeros((len(own.offsets) - 1, by_sample.shape[1]))
     cursors = own.offsets[:-1].astype(np.int64)
-    for run in _each_run(by_sample, _ENTRIES_BETWEEN_RELEASES):
-        offsets = _lists(by_sample, run).offsets
-        for cached in runs_of(offsets - offsets[0], _CACHED_ENTRIES):
-            add_shared_products(own, cursors, _lists(by_sample), run.start + cached.stop, products)
+    for stop in _cached_runs(by_sample):
+        add_shared_products(own, cursors, lists_of(by_sample), stop, products)
     return products
 
 
-def thin_product_of_transpose(rows: Any, of_genes: Singles) -> Singles:
-    """Give ``rows.T @ of_genes``, padded with zeros to `COLUMNS` columns."""
-    padded = aligned_zeros((len(of_genes), COLUMNS), np.float32)
-    padded[:, : of_genes.shape[1]] = of_genes
-    of_samples = aligned_zeros((rows.shape[1], COLUMNS), np.float32)
-    for genes in _each_run(rows, _ENTRIES_BETWEEN_RELEASES):
-        spread_to_samples(_lists(rows, genes), padded[genes], of_samples)
-    return of_samples
+def paired_products(rows: Any, seconds: Singles, by_sample: Any) -> Doubles:
+    """Give genes × sources × 3: the products of first values, of second ones, and their number.
+
+    The entries of ``by_sample`` have their two values as the parts of a complex number.
+    """
+    products = aligned_zeros((rows.shape[0], by_sample.shape[1], PAIRED_SUMS), np.float64)
+    cursors = rows.indptr[:-1].astype(np.int64)
+    sources = lists_of(by_sample)._replace(values=by_sample.data.view(np.float32))
+    for stop in _cached_runs(by_sample):
+        add_paired_products(lists_of(rows), seconds, cursors, sources, stop, products)
+    return products[..., :3]
+
+
+def add_transposed_product(rows: Any, of_genes: Singles, of_samples: Singles) -> None:
+    """Add ``rows.T @ of_genes``. Both thin matrices have `COLUMNS` columns."""
+    spread_to_samples(lists_of(rows), rows.indptr[:-1].astype(np.int64), of_genes, of_samples)
 
 
 def thin_product(rows: Any, of_samples: Singles) -> Singles:
     """Give ``rows @ of_samples``, which has `COLUMNS` columns."""
     of_genes = aligned_zeros((rows.shape[0], COLUMNS), np.float32)
-    for genes in _each_run(rows, _ENTRIES_BETWEEN_RELEASES):
-        gather_from_samples(_lists(rows, genes), of_samples, of_genes[genes])
+    gather_from_samples(lists_of(rows), rows.indptr[:-1].astype(np.int64), of_samples, of_genes)
     return of_genes
+
+
+def tile_width(rows: Any, most: int = 256) -> int:
+    """Give the targets of a tile, which are fewer where each has many values."""
+    return int(np.clip(VALUES_IN_A_TILE * rows.shape[0] // max(rows.nnz, 1), 16, most))
 
 
 def _by_lists(rows: Any, sources: Genes, means: Doubles, scales: Doubles) -> PairBlock:
     by_sample = {
-        int(sources[some.start]): transposed(select_rows(rows, sources[some]))
+        int(sources[some.start]): transposed(chosen_lazily(rows, sources[some]))
         for some in split(len(sources), SOURCES_AT_ONCE)
     }
 
@@ -113,12 +126,11 @@ def sparse_tiles(
     rows: Any, sources: Genes, means: Doubles, scales: Doubles, loadings: Doubles
 ) -> tuple[tuple[int, int], PairBlock]:
     """Give a tile's shape, and a function for the correlations of `Standardized` genes."""
-    affordable = VALUES_IN_A_TILE * rows.shape[0] // max(rows.nnz, 1)
     if np.diff(rows.indptr)[sources].mean() < FULLEST_LISTS * rows.shape[1]:
-        shape = SOURCES_AT_ONCE, int(np.clip(affordable, 16, 256))
+        shape = SOURCES_AT_ONCE, tile_width(rows)
         multiply = _by_lists(rows, sources, means, scales)
     else:
-        shape = PARTNERS, int(np.clip(affordable, 16, 2048))
+        shape = PARTNERS, tile_width(rows, 2048)
         multiply = _by_panels(rows, means, scales)
     scaled = loadings * scales[:, None]
 

@@ -42,7 +42,7 @@ def pair_support(expression: Expression, sources: Genes, runner: Runner) -> NDAr
     """Give sources × genes of the samples in which both genes are non-zero."""
     from pymcp.kernels.shared_bits import count_shared
 
-    words = _detection_bits(expression, runner)
+    words = _detection_bits(expression.held(), runner)
 
     def compute(rows: Genes, columns: slice) -> NDArray[np.int64]:
         counts = np.zeros((len(rows), columns.stop - columns.start), np.int64)

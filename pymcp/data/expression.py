@@ -11,11 +11,14 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pymcp.data.bands import bands, release, split
+from pymcp.data.compressed import lists_of
 from pymcp.data.conditioning import Conditioning
 from pymcp.data.gene_rows import (
+    Blocks,
     OfBand,
+    held,
+    in_shares,
     per_gene,
-    per_sample,
     rebuilt,
     revalued,
     select_columns,
@@ -24,6 +27,7 @@ from pymcp.data.gene_rows import (
     value_bands,
 )
 from pymcp.data.gene_rows import is_sparse as is_sparse
+from pymcp.data.lazy_rows import LazyRows
 from pymcp.data.names import Names
 from pymcp.data.transposing import transposed, value_type
 
@@ -36,6 +40,8 @@ Annotations = dict[str, Names]
 
 def as_gene_rows(matrix: Any) -> Any:
     """Give genes × samples in the layout that `Expression` holds. The input is never changed."""
+    if isinstance(matrix, LazyRows):
+        return matrix
     dtype = value_type(matrix.dtype)
     if not is_sparse(matrix):
         return np.ascontiguousarray(matrix, dtype)
@@ -105,7 +111,7 @@ class Expression:
     @property
     def values(self) -> Any:
         """Samples × genes, as in AnnData."""
-        return self.by_gene.T
+        return held(self.by_gene).T
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -126,6 +132,20 @@ class Expression:
         """All values, flat, less the zeros of a sparse matrix."""
         return np.asarray(self.by_gene.data) if self.is_sparse else self.by_gene.reshape(-1)
 
+    @property
+    def n_stored(self) -> int:
+        return int(self.by_gene.nnz if self.is_sparse else self.by_gene.size)
+
+    def held(self) -> Expression:
+        """Give the same with a real matrix. Within a run, a large sparse one starts as lazy."""
+        return self if (rows := held(self.by_gene)) is self.by_gene else replace(self, by_gene=rows)
+
+    def kept(self) -> Expression:
+        """Give the same, with lazy rows made once, and kept on the nodes that have them."""
+        if not isinstance(self.by_gene, LazyRows):
+            return self
+        return self.revalued("Selecting", lambda block, _: block.data, self.by_gene.dtype)
+
     def detected(self) -> NDArray[np.int64]:
         """Count each gene's non-zero samples."""
         return self._gene_counts
@@ -144,12 +164,18 @@ class Expression:
 
     @cached_property
     def _sample_counts(self) -> NDArray[np.int64]:
-        def count(block: Any, _: slice) -> NDArray[np.int64]:
-            if self.is_sparse:
-                return np.bincount(block.indices, minlength=self.n_samples)
-            return np.count_nonzero(block, axis=0)
+        def count(blocks: Blocks) -> NDArray[np.int32]:
+            counts = np.zeros(self.n_samples, np.int32)
+            for block, _ in blocks:
+                if self.is_sparse:
+                    from pymcp.kernels.stored_values import count_in_samples
 
-        return per_sample("Counting", self.by_gene, count)
+                    count_in_samples(block.indices, counts)
+                else:
+                    counts += np.count_nonzero(block, axis=0)
+            return counts
+
+        return in_shares("Counting", self.by_gene, count).astype(np.int64)
 
     def genes_detected(self) -> NDArray[np.int64]:
         """Count each sample's non-zero genes."""
@@ -187,6 +213,15 @@ class Expression:
         """Give each gene's lowest and highest value."""
         return self._margins[0], self._margins[1]
 
+    def constant_genes(self) -> NDArray[np.bool_]:
+        """Mark the genes that have one value throughout."""
+        if not self.is_sparse:
+            return np.equal(*self.ranges())
+        is_constant = self.detected() == 0
+        if len(full := np.flatnonzero(self.detected() == self.n_samples)):
+            is_constant[full] = np.equal(*self.select_genes(full).ranges())
+        return is_constant
+
     def totals(self) -> NDArray[np.float64]:
         """Give each gene's sum."""
         return self._margins[2]
@@ -194,13 +229,19 @@ class Expression:
     def weighted_totals(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
         """Give each sample's sum of its genes times their weights. Equal samples get equal sums."""
 
-        def add_up(block: Any, genes: slice) -> NDArray[np.float64]:
+        def add_up(blocks: Blocks) -> NDArray[np.float64]:
+            sums = np.zeros(self.n_samples)
             # Unlike BLAS, both of these add up every sample in the same order.
-            if self.is_sparse:
-                return weights[genes] @ block
-            return np.einsum("i,ij->j", weights[genes], block)
+            for block, genes in blocks:
+                if self.is_sparse:
+                    from pymcp.kernels.stored_values import add_to_samples
 
-        return per_sample("Counting", self.by_gene, add_up)
+                    add_to_samples(lists_of(block), weights[genes], sums)
+                else:
+                    sums += np.einsum("i,ij->j", weights[genes], block)
+            return sums
+
+        return in_shares("Counting", self.by_gene, add_up)
 
     def gene_bands(self) -> list[slice]:
         return bands((self.n_genes, self.n_samples), 1 << 17)
@@ -219,20 +260,24 @@ class Expression:
         if not self.is_sparse:
             values = self.dense(genes)
             return values, np.tile(np.arange(self.n_samples, dtype=np.uint32), (len(values), 1))
-        bounds = self.by_gene.indptr[genes.start : genes.stop + 1]
-        lengths = np.diff(bounds)
+        rows = take_rows(self.by_gene, genes)
+        lengths = np.diff(rows.indptr)
         filled = np.arange(max(lengths.max(), 1)) < lengths[:, None]
         values, samples = np.zeros(filled.shape), np.zeros(filled.shape, np.uint32)
-        values[filled] = self.by_gene.data[bounds[0] : bounds[-1]]
-        samples[filled] = self.by_gene.indices[bounds[0] : bounds[-1]]
+        values[filled] = rows.data
+        samples[filled] = rows.indices
         return values, samples
 
     def with_values(self, by_gene: Any) -> Expression:
         return replace(self, by_gene=as_gene_rows(by_gene))
 
-    def revalued(self, stage: str, compute: OfBand, dtype: DTypeLike = np.float32) -> Expression:
+    def revalued(
+        self, stage: str, compute: OfBand, dtype: DTypeLike = np.float32, *, is_cheap: bool = False
+    ) -> Expression:
         """Replace the stored values, a band at a time; see `gene_rows.revalued`."""
-        return replace(self, by_gene=revalued(stage, self.by_gene, compute, dtype))
+        return replace(
+            self, by_gene=revalued(stage, self.by_gene, compute, dtype, is_cheap=is_cheap)
+        )
 
     def without_zeros(self) -> Expression:
         """Give the same in sparse form."""
@@ -243,7 +288,7 @@ class Expression:
 
     def turned(self) -> Expression:
         """Take the samples for genes, and the genes for samples."""
-        values = as_gene_rows(self.by_gene.T)
+        values = as_gene_rows(self.values)
         annotations = self.sample_annotations, self.gene_annotations
         return Expression(values, self.samples, self.genes, *annotations)
 

@@ -14,7 +14,7 @@ def settle_missing(expression: Expression, missing: str) -> Expression:
     affected = np.flatnonzero(~(np.isfinite(low) & np.isfinite(high)))
     if not len(affected):
         return expression
-    suspect = expression.select_genes(affected)
+    suspect = expression.select_genes(affected).held()
     stored = suspect.stored
     places = np.flatnonzero(~np.isfinite(stored))
     if suspect.is_sparse:

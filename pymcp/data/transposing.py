@@ -1,22 +1,26 @@
 """Turning a sparse matrix into genes × samples, or back, though neither may fit in memory.
 
-Most files store cell after cell. Each block of cells is turned into genes × cells by itself, and
-then each gene's pieces are put end to end.
+Most files store cell after cell. Each block of cells is turned into a piece of genes × cells by
+itself, and a gene is its stretches of all pieces. Under MPI each node reads only some of the
+blocks, and then trades them for whole genes.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.data.bands import release
-from pymcp.data.gene_rows import csr, index_type, runs_of
+from pymcp.data.compressed import index_type, offsets_of, runs_of
+from pymcp.data.gene_rows import PARTIAL_SUMS, held, nodes_of, stored, take_rows, value_bands
+from pymcp.data.lazy_rows import LazyRows, Numbers, Pieces, Store
 from pymcp.data.workspace import workspace
 from pymcp.messages import InputError
 
 _STAGE = "Arranging values"
-_PIECES_BETWEEN_RELEASES = 8  # The system maps up to 2 MB around each one that is read.
+_MOST_IN_A_PIECE = 1 << 22  # Turning a larger one would miss the cache.
+_SHORT = 1 << 16  # What 16 bits count.
 
 
 class Compressed(NamedTuple):
@@ -28,13 +32,13 @@ class Compressed(NamedTuple):
     line_length: int
 
 
-class _Pieces(NamedTuple):
-    """Parts of a matrix, each with its genes in order. All else of their room is unused."""
+class _Source(NamedTuple):
+    """Pieces, each a CSR matrix of all genes × a range of the samples."""
 
-    values: NDArray[Any]
-    samples: NDArray[Any]
-    starts: NDArray[np.int64]  # Of each one's room.
-    counts: NDArray[np.int32]  # Pieces × genes.
+    read: Callable[[int], Any]
+    sizes: Sequence[int]  # The most entries that each can have.
+    ranges: Sequence[slice]
+    shape: tuple[int, int]
 
 
 def value_type(dtype: Any) -> Any:
@@ -42,87 +46,82 @@ def value_type(dtype: Any) -> Any:
     return np.float32 if np.can_cast(dtype, np.float32) else np.float64
 
 
-def _turn(
-    read: Callable[[int], Any],
-    sizes: Sequence[int],
-    shape: tuple[int, int],
-    dtype: Any,
-    serial: bool,
-) -> tuple[_Pieces, Any]:
-    """Store each piece, a CSR matrix of that shape, and give the type that holds their values."""
-    place = workspace()
-    starts = np.append(0, np.cumsum(sizes, dtype=np.int64))
-    values = place.values((int(starts[-1]),), dtype)
-    samples = place.values((int(starts[-1]),), index_type(shape[1]))
-    counts = place.values((len(sizes), shape[0]), np.int32)
-    needs_double = place.values((len(sizes),), np.bool_)
+def _survives(values: NDArray[Any], dtype: Any) -> bool:
+    with np.errstate(invalid="ignore", over="ignore"):
+        return values.dtype == dtype or bool((values.astype(dtype) == values).all())
 
-    def write(number: int) -> None:
-        piece = read(number)
+
+def _turn(
+    source: _Source, numbers: Numbers, dtype: Any, *, serial: bool = False
+) -> tuple[Pieces, Any] | None:
+    """Store this node's pieces, and give the least type that is enough to work with.
+
+    Give None instead if the type was 16-bit counts, and some value on some node is no such count.
+    """
+    place = workspace()
+    rooms = offsets_of(np.take(source.sizes, numbers))
+    is_short = all(each.stop - each.start <= _SHORT for each in source.ranges)
+    values = place.values((int(rooms[-1]),), dtype)
+    samples = place.values(values.shape, np.uint16 if is_short else index_type(source.shape[1]))
+    offsets = place.values((len(numbers), source.shape[0] + 1), index_type(*source.sizes))
+    is_lossy = place.values((1,), np.bool_)  # As counts, or else in single precision.
+    narrow = np.uint16 if dtype == np.uint16 else np.float32 if dtype == np.float64 else dtype
+
+    def write(own: int) -> None:
+        if dtype == np.uint16 and is_lossy[0]:
+            return
+        piece = source.read(int(numbers[own]))
         piece.sum_duplicates()
         if not piece.data.all():
             piece.eliminate_zeros()
-        entries = slice(starts[number], starts[number] + piece.nnz)
-        values[entries], samples[entries] = piece.data, piece.indices
-        counts[number] = np.diff(piece.indptr)
-        if value_type(dtype) == np.float64:
-            with np.errstate(over="ignore"):
-                needs_double[number] = (piece.data.astype(np.float32) != piece.data).any()
+        if not _survives(piece.data, narrow):
+            is_lossy[0] = True
+            if dtype == np.uint16:
+                return
+        entries = slice(rooms[own], rooms[own] + piece.nnz)
+        values[entries], samples[entries], offsets[own] = piece.data, piece.indices, piece.indptr
 
-    numbers = range(len(sizes))
-    if serial:
-        place.update(_STAGE, numbers, write, serial=True)
-    else:
-        rooms = [slice(starts[number], starts[number + 1]) for number in numbers]
-        own = [slice(number, number + 1) for number in numbers]
-        parts = [(values, rooms), (samples, rooms), (counts, own), (needs_double, own)]
-        place.write_parts(_STAGE, numbers, write, parts)
-    return _Pieces(
-        values, samples, starts, counts
-    ), np.float64 if needs_double.any() else np.float32
+    place.update(_STAGE, range(len(numbers)), write, serial=serial)
+    loses = any(place.of_each_node(bool(is_lossy[0])))
+    if loses and dtype == np.uint16:
+        return None
+    firsts = np.array([source.ranges[number].start for number in numbers], np.int64)
+    pieces = Pieces(values, samples, offsets[:, :-1], offsets[:, 1:], rooms[:-1], firsts)
+    return pieces, dtype if loses or dtype == np.complex64 else np.float32
 
 
-def _join(pieces: _Pieces, n_samples: int, dtype: Any) -> Any:
-    from scipy import sparse
+def _dealt_out(lengths: NDArray[Any]) -> Numbers:
+    """Give each node a run of the things that have these lengths, about an equal share."""
+    return offsets_of(lengths)[:-1] * workspace().n_nodes // (np.sum(lengths, dtype=np.int64) + 1)
 
+
+def _traded(own_samples: LazyRows, stored_type: Any) -> LazyRows:
+    """Turn this node's part of every gene into all of its own genes."""
     place = workspace()
-    n_pieces = len(pieces.counts)
-    offsets = np.append(0, np.cumsum(pieces.counts.sum(axis=0, dtype=np.int64)))
-    n_values = int(offsets[-1])
-    values = place.values((n_values,), dtype)
-    samples = place.values((n_values,), index_type(n_values, n_samples))
-    every_band = runs_of(offsets, place.values_at_once // 2)
-    sizes = np.array([pieces.counts[:, genes].sum(axis=1, dtype=np.int64) for genes in every_band])
-    ends = pieces.starts[:-1] + np.cumsum(sizes, axis=0)
+    lengths = np.sum(place.of_each_node(own_samples.lengths), axis=0)
+    whole = replace(own_samples, lengths=lengths, nodes=_dealt_out(lengths))
+    store = Store(whole, stored_type)
+    parts = value_bands(whole, place.values_at_once // 2)
+    nodes = np.asarray(nodes_of(whole, parts))
+    of_nodes = [[parts[n] for n in np.flatnonzero(nodes == node)] for node in range(place.n_nodes)]
 
-    def write(number: int) -> None:
-        genes = every_band[number]
-        entries = slice(offsets[genes.start], offsets[genes.stop])
-        size = entries.stop - entries.start
-        own_values, own_samples = np.empty(size, dtype), np.empty(size, index_type(size, n_samples))
-        filled = 0
-        for piece in np.flatnonzero(sizes[number]):
-            length, end = sizes[number, piece], ends[number, piece]
-            own_values[filled : filled + length] = pieces.values[end - length : end]
-            own_samples[filled : filled + length] = pieces.samples[end - length : end]
-            filled += length
-            if piece % _PIECES_BETWEEN_RELEASES == 0:
-                release(pieces.values, pieces.samples)
-        # A row for each piece and gene, which are then ordered by gene.
-        counts = pieces.counts[:, genes]
-        stacked = csr(own_values, own_samples, np.append(0, np.cumsum(counts)), n_samples)
-        joined = stacked[np.arange(counts.size).reshape(n_pieces, -1).T.ravel()]
-        parts = joined.data, joined.indices, joined.indptr[::n_pieces]
-        block = sparse.csr_array(parts, shape=(counts.shape[1], n_samples))
-        if not block.has_canonical_format:  # Only a list of entries can come in any order.
-            block.sum_duplicates()
-            if block.nnz < size:
-                raise InputError("the matrix lists an entry twice")
-        values[entries], samples[entries] = block.data, block.indices
+    def join(genes: slice, blocks: list[Any]) -> None:
+        offsets = np.array([block.indptr for block in blocks], np.int64)
+        pieces = Pieces(
+            np.concatenate([block.data for block in blocks]),
+            np.concatenate([block.indices for block in blocks]),
+            offsets[:, :-1],
+            offsets[:, 1:],
+            offsets_of(offsets[:, -1])[:-1],
+            np.zeros(len(blocks), np.int64),
+        )
+        numbers = np.arange(genes.stop - genes.start)
+        store.write(genes, pieces.join(numbers, whole.n_samples, whole.dtype))
 
-    if n_values:
-        place.update(_STAGE, range(len(every_band)), write)
-    return csr(values, samples, offsets, n_samples)
+    for turn in range(max(map(len, of_nodes))):
+        wanted = [own[turn] if turn < len(own) else slice(0, 0) for own in of_nodes]
+        place.trade(wanted, lambda genes: take_rows(own_samples, genes), join)
+    return store.as_rows(parts, lengths, whole.dtype)
 
 
 def read_pieces(
@@ -132,26 +131,32 @@ def read_pieces(
     dtype: Any,
     *,
     serial: bool = False,
-) -> Any:
-    """Add up CSR matrices of genes × samples, of at most the given sizes, into one."""
-    pieces, final_type = _turn(read, sizes, shape, np.dtype(dtype), serial)
-    return _join(pieces, shape[1], final_type)
+) -> LazyRows:
+    """Add up CSR matrices of genes × samples, of at most the given sizes. Every node reads all."""
+    source = _Source(read, sizes, [slice(0, shape[1])] * len(sizes), shape)
+    turned = _turn(source, np.arange(len(sizes)), value_type(dtype), serial=serial)
+    assert turned is not None
+    rows = turned[0].as_rows(shape[1], turned[1])
+    if workspace().n_nodes > 1:
+        rows = replace(rows, nodes=_dealt_out(rows.lengths))
+
+    def in_order(block: Any, _: Any) -> Any:
+        size = block.nnz
+        block.has_canonical_format = block.has_sorted_indices = False
+        block.sum_duplicates()
+        if block.nnz < size:
+            raise InputError("the matrix lists an entry twice")
+        return block
+
+    return stored(_STAGE, rows, in_order, rows.dtype)
 
 
-def _at_place(lines: Any, first: int, shape: tuple[int, int], *, are_genes: bool) -> Any:
-    """Give some neighbouring lines as a piece of genes × samples."""
-    from scipy import sparse
-
-    if are_genes:
-        offsets = np.pad(lines.indptr, (first, shape[0] - first - lines.shape[0]), "edge")
-        return sparse.csr_array((lines.data, lines.indices, offsets), shape=shape)
-    turned = lines.tocsc()
-    samples = turned.indices.astype(index_type(shape[1], turned.nnz), copy=False)
-    samples += first
-    return sparse.csr_array((turned.data, samples, turned.indptr), shape=shape)
+def _line_runs(offsets: Numbers, size: int, *, are_genes: bool) -> list[slice]:
+    cuts = () if are_genes else np.arange(_SHORT, len(offsets) - 1, _SHORT)
+    return runs_of(offsets, min(size, workspace().values_at_once, _MOST_IN_A_PIECE), cuts)
 
 
-def read_compressed(matrix: Compressed, *, lines_are_genes: bool) -> Any:
+def read_compressed(matrix: Compressed, *, lines_are_genes: bool) -> LazyRows:
     from scipy import sparse
 
     offsets = np.asarray(matrix.indptr[:], np.int64)
@@ -159,8 +164,8 @@ def read_compressed(matrix: Compressed, *, lines_are_genes: bool) -> Any:
         raise ValueError("the offsets of its sparse matrix are out of order")
     shape = len(offsets) - 1, matrix.line_length
     shape = shape if lines_are_genes else (shape[1], shape[0])
-    runs = runs_of(offsets, workspace().values_at_once)
-    dtype = np.float32 if matrix.data.dtype == np.float16 else matrix.data.dtype
+    runs = _line_runs(offsets, _MOST_IN_A_PIECE, are_genes=lines_are_genes)
+    dtype = value_type(matrix.data.dtype)
 
     def read(number: int) -> Any:
         own = offsets[runs[number].start : runs[number].stop + 1]
@@ -169,18 +174,40 @@ def read_compressed(matrix: Compressed, *, lines_are_genes: bool) -> Any:
         if len(places) and not 0 <= places.min() <= places.max() < matrix.line_length:
             raise ValueError("an index of its sparse matrix is out of range")
         index = index_type(len(places), matrix.line_length)
-        values = np.asarray(matrix.data[entries], dtype)
-        parts = values, np.asarray(places, index), (own - own[0]).astype(index)
-        lines = sparse.csr_array(parts, shape=(len(own) - 1, matrix.line_length))
-        return _at_place(lines, runs[number].start, shape, are_genes=lines_are_genes)
+        own = (own - own[0]).astype(index)
+        parts = np.asarray(matrix.data[entries], dtype), np.asarray(places, index)
+        if not lines_are_genes:
+            return sparse.csc_array((*parts, own), shape=(shape[0], len(own) - 1)).tocsr()
+        own = np.pad(own, (runs[number].start, shape[0] - runs[number].stop), "edge")
+        return sparse.csr_array((*parts, own), shape=shape, copy=True)
 
-    sizes = [int(offsets[run.stop] - offsets[run.start]) for run in runs]
-    return read_pieces(read, sizes, shape, dtype)
+    place = workspace()
+    sizes = np.array([offsets[run.stop] - offsets[run.start] for run in runs])
+    ranges = [slice(0, shape[1])] * len(runs) if lines_are_genes else runs
+    source = _Source(read, sizes.tolist(), ranges, shape)
+    numbers = np.flatnonzero(_dealt_out(sizes) == place.node)
+    # Other values than counts show in the first piece, as a rule, so little is read twice.
+    turned = _turn(source, numbers, np.uint16) or _turn(source, numbers, dtype)
+    assert turned is not None
+    pieces, dtype = turned
+    rows = pieces.as_rows(shape[1], dtype)
+    stored_type = np.uint16 if pieces.values.dtype == np.uint16 else dtype
+    if place.n_nodes > 1:
+        return _traded(rows, stored_type)
+    if pieces.is_on_disk:  # There, a gene is read much faster in one stretch.
+        return stored(_STAGE, rows, lambda block, _: block, dtype, stored_type)
+    return rows
 
 
 def transposed(rows: Any) -> Any:
-    """Give the CSR form of a CSR matrix's transpose."""
-    if rows.nnz <= workspace().values_at_once:
-        return rows.T.tocsr()
-    matrix = Compressed(rows.data, rows.indices, rows.indptr, rows.shape[1])
-    return read_compressed(matrix, lines_are_genes=False)
+    """Give the CSR form of the transpose of sparse rows, on every node."""
+    if getattr(rows, "nodes", None) is not None:
+        rows = held(rows)
+    if rows.nnz <= min(workspace().values_at_once, 1 << 20):
+        return take_rows(rows, slice(None)).T.tocsr()
+    runs = _line_runs(rows.indptr, rows.nnz // PARTIAL_SUMS + 1, are_genes=False)
+    sizes = [int(rows.indptr[run.stop] - rows.indptr[run.start]) for run in runs]
+    source = _Source(lambda n: take_rows(rows, runs[n]).T.tocsr(), sizes, runs, rows.shape[::-1])
+    turned = _turn(source, np.arange(len(runs)), rows.dtype)
+    assert turned is not None
+    return held(turned[0].as_rows(rows.shape[0], rows.dtype))

@@ -17,12 +17,15 @@ from pymcp.machine import check_room
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Nodes = NDArray[np.int64] | None  # For each item, the node that must do it; else any may.
 
 _WORTH_A_CHECK = 1 << 24  # Bytes. Asking the system takes longer than filling a smaller array.
 
 
 class Workspace:
     values_at_once = 1 << 22  # What a thread may hold of a matrix, with a few copies.
+    node = 0  # This one's number.
+    n_nodes = 1
 
     def values(self, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
         """Give zeros, which only `update` and `write_parts` may write to."""
@@ -31,9 +34,26 @@ class Workspace:
         return np.zeros(shape, dtype)
 
     def collect(
-        self, stage: str, items: Sequence[Item], compute: Callable[[Item], Result]
+        self,
+        stage: str,
+        items: Sequence[Item],
+        compute: Callable[[Item], Result],
+        nodes: Nodes = None,
     ) -> list[Result]:
         return [compute(item) for item in items]
+
+    def of_each_node(self, value: Result) -> list[Result]:
+        """Give every node's value of something on which its ranks agree."""
+        return [value]
+
+    def trade(
+        self,
+        wanted: Sequence[Item],
+        make: Callable[[Item], Result],
+        take: Callable[[Item, list[Result]], Any],
+    ) -> None:
+        """Let each node make its part of what every node wants, and take all parts of its own."""
+        take(wanted[0], [make(wanted[0])])
 
     def update(
         self,
@@ -52,6 +72,7 @@ class Workspace:
         items: Sequence[Item],
         write: Callable[[Item], Result],
         parts: Sequence[tuple[NDArray[Any], Sequence[Any]]],
+        nodes: Nodes = None,
     ) -> list[Result]:
         """Like `collect`, where item i also writes the i-th listed part of each of some arrays."""
         return self.collect(stage, items, write)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 from pymcp.data.tiles import Tile
@@ -44,11 +45,14 @@ class Checkpoint:
             )
 
     def load_or_compute(
-        self, name: str, tile: Tile, like: NDArray[Any], compute: Callable[[], NDArray[Any]]
+        self, stage: int, tile: Tile, like: NDArray[Any], compute: Callable[[], NDArray[Any]]
     ) -> NDArray[Any]:
         """Give a tile with the shape and type of ``like``, computing and saving it if need be."""
         rows = tile.rows if isinstance(tile.rows, slice) else tile.rows.tolist()
-        seed = zlib.crc32(f"{self.description}{name}{rows}{tile.columns}{like.shape}".encode())
+        place = f"{rows}{tile.columns}{like.shape}"
+        # Named by its place, since a stage may have a few more tiles on more nodes.
+        name = f"{stage}-{xxhash.xxh3_64_hexdigest(place.encode())}.tile"
+        seed = zlib.crc32(f"{self.description}{name}{place}".encode())
 
         def checksum(values: Any) -> bytes:
             return zlib.crc32(values, seed).to_bytes(4)

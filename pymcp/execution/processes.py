@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pymcp.data.workspace import Nodes
 from pymcp.messages import InputError
 
 # What each launcher calls the number of ranks and this one's rank.
@@ -52,6 +53,7 @@ class Processes:
 
     rank = node_rank = 0
     size = node_size = n_nodes = 1
+    node_of: Sequence[int] = (0,)  # For each rank.
 
     @property
     def log_level(self) -> int:
@@ -66,8 +68,20 @@ class Processes:
         """Wait for every rank, and give the values of those on this node."""
         return [value]
 
-    def spread(self, matrix: NDArray[Any], tiles: Sequence[Any], after_each: Any) -> None:
-        """Copy ``matrix[tiles[i]]``, which rank ``i % size`` computed, to the other nodes."""
+    def deal(self, n_items: int, nodes: Nodes) -> NDArray[np.int64]:
+        """Give each item a rank: all take turns, or those on the node that is named for it."""
+        ranks = np.arange(n_items) % self.size
+        for node in range(0 if nodes is None else self.n_nodes):
+            own = np.flatnonzero(nodes == node)
+            ranks[own] = np.resize(np.flatnonzero(np.equal(self.node_of, node)), len(own))
+        return ranks
+
+    def spread(self, matrix: Any, tiles: Sequence[Any], ranks: Any, after_each: Any) -> None:
+        """Copy ``matrix[tiles[i]]``, which ``ranks[i]`` computed, to the other nodes."""
+
+    def trade(self, parcels: list[Any]) -> list[Any]:
+        """Let each node's first rank send a parcel to every node, and give it those for its own."""
+        return parcels
 
     def has_failed_elsewhere(self) -> bool:
         return False
@@ -126,12 +140,16 @@ class MpiProcesses(Processes):
         nodes = zip(self.exchange(value), self.node_of, strict=True)
         return [answer for answer, node in nodes if node == self.node_of[self.rank]]
 
-    def spread(self, matrix: NDArray[Any], tiles: Sequence[Any], after_each: Any) -> None:
+    def trade(self, parcels: list[Any]) -> list[Any]:
+        self.exchange()
+        return list(self.leaders.alltoall(parcels)) if self.node_rank == 0 else []
+
+    def spread(self, matrix: Any, tiles: Sequence[Any], ranks: Any, after_each: Any) -> None:
         if self.n_nodes == 1:
             return
         # A tile at a time keeps every message far below MPI's limit of 2³¹ elements.
         for index, tile in enumerate(tiles if self.node_rank == 0 else ()):
-            block, owner = np.ascontiguousarray(matrix[tile]), self.node_of[index % self.size]
+            block, owner = np.ascontiguousarray(matrix[tile]), self.node_of[ranks[index]]
             self.leaders.Bcast(block.view(np.uint8), root=owner)
             if owner != self.leaders.rank:
                 matrix[tile] = block

@@ -10,11 +10,12 @@ from contextlib import closing, contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pymcp import machine
-from pymcp.data.tiles import Tile
-from pymcp.data.workspace import Workspace, working_in
+from pymcp.data.tiles import Bundle, Tile
+from pymcp.data.workspace import Nodes, Workspace, working_in
 from pymcp.execution.blas import single_threaded_blas
 from pymcp.execution.checkpoint import Checkpoint
 from pymcp.execution.processes import Processes, joined
@@ -38,6 +39,8 @@ class Runner(Workspace):
 
     def __init__(self, processes: Processes, resources: Resources) -> None:
         self.processes = processes
+        self.node = processes.node_of[processes.rank]
+        self.n_nodes = processes.n_nodes
         self.resources = resources
         limit = machine.memory_limit()
         self.threads = choose_threads(processes, resources.threads, limit)
@@ -74,31 +77,32 @@ class Runner(Workspace):
     def fill(
         self,
         stage: str,
-        matrix: NDArray[Any],
+        matrix: NDArray[Any] | Bundle,
         tiles: Sequence[Tile],
         compute: Callable[[Tile], NDArray[Any]],
+        nodes: Nodes = None,
     ) -> None:
         """Compute a matrix's tiles, each once among all ranks, and keep them in the checkpoint."""
         self._stages += 1
         self.processes.exchange()  # No rank may still be reading what is about to change.
         # Dealt out in order of size, they give all ranks equal shares.
-        tiles = sorted(tiles, key=lambda tile: tile.size(matrix.shape))
+        order = np.argsort([tile.size(matrix.shape) for tile in tiles], kind="stable")
+        tiles = [tiles[index] for index in order]
+        ranks = self.processes.deal(len(tiles), None if nodes is None else nodes[order])
 
         def work(index: int) -> None:
             tile = tiles[index]
             if self.checkpoint is None:
                 matrix[tile] = compute(tile)
             else:
-                name = f"{self._stages}-{index}.tile"
                 matrix[tile] = self.checkpoint.load_or_compute(
-                    name, tile, matrix[tile], lambda: compute(tile)
+                    self._stages, tile, matrix[tile], lambda: compute(tile)
                 )
 
-        self._loop(
-            stage, range(self.processes.rank, len(tiles), self.processes.size), work, is_brief=False
-        )
+        own = np.flatnonzero(ranks == self.processes.rank).tolist()
+        self._loop(stage, own, work, is_brief=False)
         self.processes.exchange()
-        self.processes.spread(matrix, tiles, self.storage.release)
+        self.processes.spread(matrix, tiles, ranks, self.storage.release)
 
     def update(
         self,
@@ -116,14 +120,34 @@ class Runner(Workspace):
         self.processes.exchange()
 
     def collect(
-        self, stage: str, items: Sequence[Item], compute: Callable[[Item], Result]
+        self,
+        stage: str,
+        items: Sequence[Item],
+        compute: Callable[[Item], Result],
+        nodes: Nodes = None,
     ) -> list[Result]:
         """Compute a small result for each item, and give all of them to every rank."""
-        size = self.processes.size
-        shares = self.processes.exchange(
-            self._loop(stage, items[self.processes.rank :: size], compute)
-        )
-        return [shares[index % size][index // size] for index in range(len(items))]
+        ranks = self.processes.deal(len(items), nodes).tolist()
+        own = [item for item, rank in zip(items, ranks, strict=True) if rank == self.processes.rank]
+        shares = list(map(iter, self.processes.exchange(self._loop(stage, own, compute))))
+        return [next(shares[rank]) for rank in ranks]
+
+    def of_each_node(self, value: Result) -> list[Result]:
+        values = self.processes.exchange(value)
+        return [values[self.processes.node_of.index(node)] for node in range(self.n_nodes)]
+
+    def trade(
+        self,
+        wanted: Sequence[Item],
+        make: Callable[[Item], Result],
+        take: Callable[[Item, list[Result]], Any],
+    ) -> None:
+        leads = self.processes.node_rank == 0
+        received = self.processes.trade(self._loop("Trading", wanted if leads else (), make))
+        if leads:
+            take(wanted[self.node], received)
+            self.storage.release()
+        self.processes.exchange()
 
     def write_parts(
         self,
@@ -131,11 +155,13 @@ class Runner(Workspace):
         items: Sequence[Item],
         write: Callable[[Item], Result],
         parts: Sequence[tuple[NDArray[Any], Sequence[Any]]],
+        nodes: Nodes = None,
     ) -> list[Result]:
         """Let each item be written once among all ranks, and copy its parts to the other nodes."""
-        results = self.collect(stage, items, write)
+        results = self.collect(stage, items, write, nodes)
+        ranks = self.processes.deal(len(items), nodes)
         for array, indexes in parts:
-            self.processes.spread(array, indexes, self.storage.release)
+            self.processes.spread(array, indexes, ranks, self.storage.release)
         return results
 
     def _loop(

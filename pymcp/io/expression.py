@@ -201,7 +201,11 @@ def read_expression(data: Any, **options: Any) -> Expression:
     >>> pymcp.read_expression("expression.csv")
     <Expression: 200 samples × 50 genes>
     """
-    given = Reading.of(options)
+    return open_expression(data, Reading.of(options)).held()
+
+
+def open_expression(data: Any, given: Reading) -> Expression:
+    """Do the same, but leave a large sparse matrix as lazy rows."""
     request = _Request(
         genes_in=given.genes_in,
         gene_names=given.gene_names,

@@ -8,10 +8,12 @@ import numpy as np
 
 from pymcp.data.expression import Annotations, Expression, as_gene_rows, is_sparse
 from pymcp.data.names import as_labels, as_names
+from pymcp.data.transposing import Compressed, read_compressed
 from pymcp.io.blocks import read_by_sample
 from pymcp.messages import InputError, ignoring_warnings, not_found, some
 
 _RNA = ("rna", "gex", "gene expression", "gene_expression")
+_WORTH_THREADS = 1 << 22  # Stored values.
 
 
 def _labels(frame: Any, kinds: str, also: str | None = None) -> Annotations:
@@ -38,6 +40,9 @@ def assemble(stored: Stored, gene_names: str | None) -> Expression:
     is_in_a_file = any(hasattr(matrix, name) for name in ("group", "attrs"))
     if is_in_a_file:
         values = read_by_sample(matrix)
+    elif is_sparse(matrix) and matrix.format == "csr" and matrix.nnz > _WORTH_THREADS:
+        cells = Compressed(matrix.data, matrix.indices, matrix.indptr, matrix.shape[1])
+        values = read_compressed(cells, lines_are_genes=False)
     else:
         values = as_gene_rows((matrix if is_sparse(matrix) else np.asarray(matrix)).T)
     genes, samples = as_names(var.index), as_names(obs.index)

@@ -9,10 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.kernels.compiler import kernel
-from pymcp.kernels.simd import prefetch
+from pymcp.kernels.compiler import helper, kernel
+from pymcp.kernels.simd import (
+    concatenate,
+    convert,
+    interleave,
+    load,
+    multiply_add,
+    prefetch,
+    splat,
+    store,
+)
 
 _AHEAD = 3  # Samples. Their lists are fetched while the present one is added.
+PAIRED_SUMS = 4  # Three, and one that fills the vector.
 
 
 class Lists(NamedTuple):
@@ -21,6 +31,14 @@ class Lists(NamedTuple):
     offsets: NDArray[Any]
     places: NDArray[Any]
     values: NDArray[Any]
+
+
+@helper
+def _fetch_list(sources: Lists, sample: int, values_each: int) -> None:
+    for line in range(sources.offsets[sample], sources.offsets[sample + 1], 16):
+        prefetch(sources.places, line)
+        for part in range(values_each):
+            prefetch(sources.values, line * values_each + 16 * part)
 
 
 @kernel
@@ -41,13 +59,40 @@ def add_shared_products(
         sums = out[row]
         entry, end = np.uint64(cursors[row]), np.uint64(genes.offsets[row + 1])
         while entry < end and genes.places[entry] < stop_sample:
-            upcoming = genes.places[min(entry + np.uint64(_AHEAD), end - one)]
-            for line in range(sources.offsets[upcoming], sources.offsets[upcoming + 1], 16):
-                prefetch(sources.values, line)
-                prefetch(sources.places, line)
+            _fetch_list(sources, genes.places[min(entry + np.uint64(_AHEAD), end - one)], 1)
             sample, value = np.uint64(genes.places[entry]), np.float64(genes.values[entry])
             first, last = sources.offsets[sample], sources.offsets[sample + one]
             for other in range(np.uint64(first), np.uint64(last)):
                 sums[np.uint64(sources.places[other])] += value * sources.values[other]
+            entry += one
+        cursors[row] = entry
+
+
+@kernel
+def add_paired_products(
+    genes: Lists,
+    seconds: NDArray[np.float32],
+    cursors: NDArray[np.int64],
+    sources: Lists,
+    stop_sample: int,
+    out: NDArray[np.float64],
+) -> None:
+    """Do the same for two values of each entry, and count the samples, all in one vector.
+
+    A gene's second values are in ``seconds``, and a source's each follow its first.
+    """
+    one, ones = np.uint64(1), splat(1.0, 2)
+    for row in range(len(out)):
+        sums = out[row]
+        entry, end = np.uint64(cursors[row]), np.uint64(genes.offsets[row + 1])
+        while entry < end and genes.places[entry] < stop_sample:
+            _fetch_list(sources, genes.places[min(entry + np.uint64(_AHEAD), end - one)], 2)
+            both = splat(np.float64(genes.values[entry]), 2), splat(np.float64(seconds[entry]), 2)
+            own = concatenate(interleave(*both)[0], ones)
+            sample = np.uint64(genes.places[entry])
+            for other in range(sources.offsets[sample], sources.offsets[sample + one]):
+                theirs = concatenate(convert(load(sources.values, 2 * other, 2), np.float64), ones)
+                place = PAIRED_SUMS * np.int64(sources.places[np.uint64(other)])
+                store(sums, place, multiply_add(theirs, own, load(sums, place, PAIRED_SUMS)))
             entry += one
         cursors[row] = entry

@@ -267,6 +267,18 @@ def interleave(typing: Any, first: Any, second: Any) -> Any:
 
 
 @any_intrinsic
+def concatenate(typing: Any, first: Any, second: Any) -> Any:
+    """Put two vectors of one type end to end."""
+    result = Vector(first.dtype, 2 * first.lanes)
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        order = ir.VectorType(INDEX, result.lanes)(list(range(result.lanes)))
+        return builder.shuffle_vector(*arguments, order)
+
+    return result(first, first), emit
+
+
+@any_intrinsic
 def select(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     """Take each lane from ``chosen`` where ``mask`` is true, else from ``otherwise``."""
 

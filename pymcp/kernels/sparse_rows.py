@@ -7,11 +7,10 @@ from numpy.typing import NDArray
 
 from pymcp.kernels.compiler import kernel
 from pymcp.kernels.shared_samples import Lists
-from pymcp.kernels.simd import load, multiply_add, prefetch, splat, store
+from pymcp.kernels.simd import load, multiply_add, splat, store
 
-COLUMNS = 16  # A sample's fill one cache line.
-_AHEAD = 16
-_MOST_PER_SUM = 1024  # Summing in two steps keeps single precision good for any number of samples.
+COLUMNS = 48
+_CACHED_SAMPLES = 2048  # Their columns stay in a core's second cache.
 
 
 @kernel
@@ -32,32 +31,53 @@ def write_moments(genes: Lists, n_samples: int, out: NDArray[np.float64]) -> Non
 
 
 @kernel
+def sum_powers(genes: Lists, strata: NDArray[np.int64], out: NDArray[np.float64]) -> None:
+    """Add each value, its square and its cube to ``out``, which is genes × strata × 3."""
+    for gene in range(len(out)):
+        sums = out[gene]
+        for entry in range(np.uint64(genes.offsets[gene]), np.uint64(genes.offsets[gene + 1])):
+            value = np.float64(genes.values[entry])
+            stratum = np.uint64(strata[np.uint64(genes.places[entry])])
+            sums[stratum, 0] += value
+            sums[stratum, 1] += value * value
+            sums[stratum, 2] += value * value * value
+
+
+@kernel
 def spread_to_samples(
-    genes: Lists, of_genes: NDArray[np.float32], out: NDArray[np.float32]
+    genes: Lists,
+    cursors: NDArray[np.int64],
+    of_genes: NDArray[np.float32],
+    out: NDArray[np.float32],
 ) -> None:
-    """Add genesᵀ × ``of_genes`` to ``out``."""
-    for gene in range(len(of_genes)):
-        row, last = load(of_genes, gene * COLUMNS, COLUMNS), genes.offsets[gene + 1]
-        for entry in range(np.uint64(genes.offsets[gene]), np.uint64(last)):
-            ahead = np.uint64(min(np.int64(entry) + _AHEAD, last - 1))
-            prefetch(out, np.int64(genes.places[ahead]) * COLUMNS)
-            place = np.int64(genes.places[entry]) * COLUMNS
-            store(out, place, multiply_add(row, genes.values[entry], load(out, place, COLUMNS)))
+    """Add genesᵀ × ``of_genes`` to ``out``. ``cursors`` start at each gene's first entry."""
+    for stop in range(_CACHED_SAMPLES, len(out) + _CACHED_SAMPLES, _CACHED_SAMPLES):
+        for gene in range(len(cursors)):
+            row = load(of_genes, gene * COLUMNS, COLUMNS)
+            entry, end = np.uint64(cursors[gene]), np.uint64(genes.offsets[gene + 1])
+            while entry < end and genes.places[entry] < stop:
+                place = np.int64(genes.places[entry]) * COLUMNS
+                sums = multiply_add(row, np.float32(genes.values[entry]), load(out, place, COLUMNS))
+                store(out, place, sums)
+                entry += np.uint64(1)
+            cursors[gene] = entry
 
 
 @kernel
 def gather_from_samples(
-    genes: Lists, of_samples: NDArray[np.float32], out: NDArray[np.float32]
+    genes: Lists,
+    cursors: NDArray[np.int64],
+    of_samples: NDArray[np.float32],
+    out: NDArray[np.float32],
 ) -> None:
-    """Set ``out`` to genes × ``of_samples``."""
-    for gene in range(len(out)):
-        total, last = splat(np.float32(0), COLUMNS), genes.offsets[gene + 1]
-        for start in range(genes.offsets[gene], last, _MOST_PER_SUM):
+    """Add genes × ``of_samples`` to ``out``. Summing in two steps keeps single precision good."""
+    for stop in range(_CACHED_SAMPLES, len(of_samples) + _CACHED_SAMPLES, _CACHED_SAMPLES):
+        for gene in range(len(cursors)):
             part = splat(np.float32(0), COLUMNS)
-            for entry in range(np.uint64(start), np.uint64(min(start + _MOST_PER_SUM, last))):
-                ahead = np.uint64(min(np.int64(entry) + _AHEAD, last - 1))
-                prefetch(of_samples, np.int64(genes.places[ahead]) * COLUMNS)
+            entry, end = np.uint64(cursors[gene]), np.uint64(genes.offsets[gene + 1])
+            while entry < end and genes.places[entry] < stop:
                 row = load(of_samples, np.int64(genes.places[entry]) * COLUMNS, COLUMNS)
-                part = multiply_add(row, genes.values[entry], part)
-            total += part
-        store(out, gene * COLUMNS, total)
+                part = multiply_add(row, np.float32(genes.values[entry]), part)
+                entry += np.uint64(1)
+            store(out, gene * COLUMNS, load(out, gene * COLUMNS, COLUMNS) + part)
+            cursors[gene] = entry

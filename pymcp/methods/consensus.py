@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pymcp.methods import costs
@@ -18,10 +19,19 @@ if TYPE_CHECKING:
 
 
 def run(expression: Expression, sources: Genes, settings: Fitting, runner: Runner) -> Network:
-    from pymcp.association.correlation import Standardized
+    from pymcp.association.correlation import Standardized, has_joint_sums
     from pymcp.scores.consensus import Recipe, consensus_network
 
-    return consensus_network(Standardized(expression, "float32", runner), sources, Recipe(), runner)
+    if not has_joint_sums(expression, runner):
+        standardized = Standardized(expression, "float32", runner)
+        return consensus_network(standardized, sources, Recipe(), runner)
+
+    from pymcp.association.joint_sums import joint_sums
+    from pymcp.association.significance import pair_fdr
+
+    sums = joint_sums(expression, sources, runner)
+    network = consensus_network(sums.standardized, sources, Recipe(), runner, sums.correlations)
+    return replace(network, support=sums.support, fdr=pair_fdr(sums.of_ranks, runner))
 
 
 def learn(
@@ -40,7 +50,7 @@ def _learning_cost(size: Size, known: Truth) -> Needs:
     features = 4 * min(n_genes + 4_096, 5 * n_genes) * 2.6 * landmarks
     sampled = 12 * min(n_regulators * n_genes, 1e7)
     blocks = 40 * min(n_regulators, 128) * n_genes * size.n_threads
-    fitting = 0.1 * n_genes * landmarks**2 * size.n_threads + 200 * size.expression.stored.size
+    fitting = 0.1 * n_genes * landmarks**2 * size.n_threads + 200 * size.n_values
     scoring = (50 + 0.1 * landmarks) * n_regulators / size.n_sources
     working = features + max(sampled, blocks) + 80 * len(known.labels)
     return Needs((1,), int(working), scoring, fitting)
@@ -71,5 +81,6 @@ METHOD = Method(
     has_null=True,
     always_gives_fdr=True,
     weighs_signs=True,
+    takes_lazy_rows=True,
     references=(references.CLR,),
 )

@@ -31,7 +31,7 @@ class Size(NamedTuple):
     @property
     def n_values(self) -> int:
         """How many the expression stores."""
-        return int(self.expression.stored.size)
+        return self.expression.n_stored
 
 
 class Needs(NamedTuple):
@@ -69,6 +69,7 @@ class Method(Generic[Own]):
     has_null: bool  # Whether its pairs can be given false discovery rates.
     always_gives_fdr: bool = False
     weighs_signs: bool = False  # If not, its negative edges in sparse counts are halved.
+    takes_lazy_rows: bool = False  # Whether it reads sparse genes only through `gene_rows`.
     # Rescores its finished network by the setting `known`, if `run` has not used that already.
     learn: Callable[[Network, Expression, Genes, Own, Runner], Network] | None = None
     references: tuple[str, ...] = ()

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from pymcp.data.conditioning import Doubles
 from pymcp.data.expression import Expression
-from pymcp.data.gene_rows import per_sample, select_columns
+from pymcp.data.gene_rows import held, per_sample, select_columns
 from pymcp.preparation.units import evenly
 
 Marks = NDArray[np.bool_]
@@ -47,8 +47,8 @@ def find_copies(expression: Expression) -> Marks:
     suspects = np.flatnonzero(originals != samples)
     if not len(suspects):
         return is_copy
-    copies = select_columns(expression.by_gene, suspects)
-    theirs = select_columns(expression.by_gene, originals[suspects])
+    copies = held(select_columns(expression.by_gene, suspects))
+    theirs = held(select_columns(expression.by_gene, originals[suspects]))
     is_equal = np.ravel((copies != theirs).sum(axis=0)) == 0
     is_rich = np.ravel((copies != 0).sum(axis=0)) >= _FEWEST_GENES
     is_copy[suspects] = is_equal & is_rich

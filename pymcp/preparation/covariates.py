@@ -95,6 +95,6 @@ def without_covariate_effects(expression: Expression) -> Expression:
         return stored
 
     adjusted = expression.revalued("Conditioning", adjust, expression.by_gene.dtype)
-    if np.equal(*adjusted.ranges()).all():
+    if adjusted.constant_genes().all():
         raise InputError(f"{no_variation}: they explain every gene")
     return adjusted

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.data.bands import bands
+from pymcp.data.compressed import lists_of
 from pymcp.data.conditioning import Doubles
 from pymcp.data.expression import Expression, without_zeros
-from pymcp.data.gene_rows import per_sample, take_rows
+from pymcp.data.gene_rows import per_gene, per_sample, take_rows
 from pymcp.data.transposing import transposed
-from pymcp.data.workspace import workspace
 from pymcp.machine import check_room
 from pymcp.messages import InputError, log
 from pymcp.preparation.size_factors import estimate_size_factors, gene_means
@@ -28,6 +28,7 @@ from pymcp.preparation.units import (
 
 _STAGE = "Normalising"
 _SMALL_MEAN = 2.0
+_LOGS_OF_COUNTS = np.log1p(np.arange(4096, dtype=np.float32))
 _FEWEST_GENES_FOR_DEPTH = 50
 _GENES_WITH_A_ONE = 200  # A cell that detects so many has a count of 1 among them.
 
@@ -88,8 +89,7 @@ def _relative(factors: Doubles) -> Doubles:
 
 
 def _constant_genes(expression: Expression) -> NDArray[np.bool_]:
-    low, high = expression.ranges()
-    return (low == high) & (expression.detected() == expression.n_samples)
+    return expression.constant_genes() & (expression.detected() > 0)
 
 
 def _log_scaled(
@@ -105,7 +105,23 @@ def _log_scaled(
             return np.log1p(values, dtype=np.float32)
         return np.log1p(values * np.where(is_kept[genes], 1, inverses[samples]), dtype=np.float32)
 
-    return _transformed(values, transform)
+    def by_table(block: Any, genes: Any) -> NDArray[np.float32]:
+        """Look up the small counts, which are nearly all of an atlas."""
+        from pymcp.kernels.stored_values import look_up_whole
+
+        logs, is_done = np.empty(block.nnz, np.float32), is_kept[genes].copy()
+        look_up_whole(lists_of(block), _LOGS_OF_COUNTS, is_done, logs)
+        numbers = np.arange(values.n_genes)[genes]
+        for row in np.flatnonzero(~is_done):
+            own = slice(*block.indptr[row : row + 2])
+            logs[own] = transform(block.data[own], numbers[row], block.indices[own])
+        return logs
+
+    if not values.is_sparse:
+        return _transformed(values, transform)
+    # Only in a sample without a factor, or far below one read, does a value become 0.
+    keeps_values = values.by_gene.dtype == np.float32 and inverses.min(initial=1) > 0
+    return values.revalued(_STAGE, by_table, is_cheap=bool(keeps_values and purpose != "values"))
 
 
 def _from_counts(
@@ -123,11 +139,13 @@ def _from_counts(
 def _single_reads(linear: Expression) -> Doubles:
     """Give the value that stands for one read of each gene, so that log1p closes the gap to 0."""
 
-    def find_smallest(genes: slice) -> Doubles:
-        values = linear.packed(genes)[0]
-        return np.where(values > 0, values, np.inf).min(axis=1)
+    def find_smallest(block: Any, _: slice) -> Doubles:
+        if not linear.is_sparse:
+            return np.where(block > 0, block, np.inf).min(axis=1)
+        # An empty gene gets the next one's value, which isn't used.
+        return np.minimum.reduceat(np.append(block.data, np.inf), block.indptr[:-1])
 
-    smallest = np.concatenate(workspace().collect(_STAGE, linear.gene_bands(), find_smallest))
+    smallest = per_gene(_STAGE, linear.by_gene, find_smallest).astype(np.float64)
     detected = linear.detected()
     has_zeros = (detected > 0) & (detected < 0.9 * linear.n_samples)
     if has_zeros.mean() < 0.02:

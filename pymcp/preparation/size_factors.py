@@ -7,7 +7,7 @@ import numpy as np
 from pymcp.data.bands import bands
 from pymcp.data.conditioning import Doubles
 from pymcp.data.expression import Expression
-from pymcp.data.gene_rows import select_columns
+from pymcp.data.gene_rows import held, select_columns, take_rows
 from pymcp.preparation.units import evenly
 
 _DEEP_COUNT = 10  # From this mean on, a gene's ratios are finer than its counting noise.
@@ -41,7 +41,7 @@ def steady_weights(counts: Expression) -> Doubles:
     rows = counts.by_gene
     if counts.n_samples > _SAMPLES_FOR_WEIGHTS:
         rows = select_columns(rows, evenly(counts.n_samples, _SAMPLES_FOR_WEIGHTS))
-    rows = rows.astype(np.float64)
+    rows = held(rows).astype(np.float64)
     squares = rows * rows
     sums = rows.sum(axis=1)
     weights = np.ones(counts.n_genes)
@@ -59,7 +59,7 @@ def estimate_size_factors(counts: Expression) -> tuple[Doubles, str]:
     shares = counts.detected() / counts.n_samples
     is_deep = (shares >= 0.9) & (gene_means(counts) >= _DEEP_COUNT)
     if is_deep.sum() >= max(_FEWEST_DEEP_GENES, 0.25 * np.count_nonzero(shares >= 0.1)):
-        rows = counts.by_gene[is_deep]
+        rows = take_rows(counts.by_gene, is_deep)
         return _median_ratios(rows.toarray() if counts.is_sparse else rows), "median ratios"
     weights = steady_weights(counts)
     return counts.weighted_totals(weights), "robust totals"

@@ -85,6 +85,5 @@ def choose_sources(expression: Expression, regulators: Any) -> Genes:
 
 
 def report_constant(expression: Expression) -> None:
-    low, high = expression.ranges()
-    if constant := np.count_nonzero(low == high):
+    if constant := np.count_nonzero(expression.constant_genes()):
         log.info(f"Scoring 0 for {counted(constant, 'constant gene')}")

@@ -25,7 +25,8 @@ def evenly(length: int, most: int) -> NDArray[np.int64]:
 
 def some_samples(expression: Expression) -> Doubles:
     """Give a few samples × all genes, without empty samples."""
-    columns = select_columns(expression.by_gene, evenly(expression.n_samples, _PROBED_SAMPLES))
+    probed = evenly(expression.n_samples, _PROBED_SAMPLES)
+    columns = select_columns(expression.by_gene, probed, is_small=True)
     samples = np.array(columns.toarray() if expression.is_sparse else columns, np.float64).T
     return samples[samples.any(axis=1)]
 

@@ -56,10 +56,15 @@ class Pairs:
     """The products of all pairs, from which any rows of the views follow cheaply."""
 
     def __init__(
-        self, standardized: Standardized, sources: Genes, recipe: Recipe, runner: Runner
+        self,
+        standardized: Standardized,
+        sources: Genes,
+        correlations: Matrix,
+        recipe: Recipe,
+        runner: Runner,
     ) -> None:
         self.sources = sources
-        self.correlations = correlations_of(standardized, sources, runner, np.float32)
+        self.correlations = correlations
         self.shape = self.correlations.shape
         self.is_square = self.shape[0] == self.shape[1]
         self.curve_weight = recipe.curves
@@ -205,9 +210,16 @@ def _clr(view: Matrix, row_lines: Doubles, column_lines: Doubles) -> Matrix:
 
 
 def consensus_network(
-    standardized: Standardized, sources: Genes, recipe: Recipe, runner: Runner
+    standardized: Standardized,
+    sources: Genes,
+    recipe: Recipe,
+    runner: Runner,
+    correlations: Matrix | None = None,
 ) -> Network:
-    pairs = Pairs(standardized, sources, recipe, runner)
+    """Score the pairs. Where their ``correlations`` are given, the scores take their place."""
+    if correlations is None:
+        correlations = correlations_of(standardized, sources, runner, np.float32)
+    pairs = Pairs(standardized, sources, correlations, recipe, runner)
     sums = _sum_up(pairs, runner)
     # The products give way to the scores and the direct weights, a band at a time.
     network = new_network(standardized.expression, sources, pairs.correlations, unit="nats")

@@ -122,11 +122,14 @@ class Job:
 
     def score(self, expression: Expression, sources: Genes, runner: Runner) -> Network:
         """Run the method on expression that has been prepared, and sink unsupported edges."""
+        from pymcp.association.support import has_sparse_genes
         from pymcp.workflows.support import with_support
 
         network = self.method.run(expression, sources, self.settings, runner)
-        if self.preparing.min_detected != 0:
+        if self.preparing.min_detected != 0 and has_sparse_genes(expression):
             network = with_support(network, expression, sources, self.method, runner)
+        else:
+            network = replace(network, support=None)
         return replace(
             network,
             directed=network.directed or self.method.directed,

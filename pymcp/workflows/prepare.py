@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pymcp.association.correlation import has_joint_sums
 from pymcp.association.pairwise import Genes
 from pymcp.data.expression import Expression
 from pymcp.execution.runner import Runner
-from pymcp.io.expression import is_read_in_blocks, read_expression
+from pymcp.io.expression import is_read_in_blocks, open_expression
 from pymcp.io.files import is_path
 from pymcp.messages import counted, log
 from pymcp.methods.record import Size
@@ -52,8 +53,9 @@ class Prepared:
 
 def _read(data: Any, job: Job, runner: Runner) -> Expression:
     """All ranks share a file that is read in blocks. One on each node reads any other input."""
-    read = partial(read_expression, data, **job.reading.in_effect())
-    return read() if is_read_in_blocks(data) else runner.storage.once_per_node(read)
+    if is_read_in_blocks(data) or runner.processes.size == 1:
+        return open_expression(data, job.reading)
+    return runner.storage.once_per_node(lambda: open_expression(data, job.reading).held())
 
 
 def load(data: Any, job: Job, runner: Runner, groupby: Any = None) -> Loaded:
@@ -106,6 +108,8 @@ def prepare(loader: Loader, job: Job, runner: Runner) -> Prepared:
     facts = facts | {"min_detected": least}
     expression = silence_rare_genes(expression, least)
     expression = without_covariate_effects(expression)
+    if not job.method.takes_lazy_rows or not has_joint_sums(expression, runner):
+        expression = expression.held()
     job = _with_pairs_read(job, expression, sources)
 
     size = Size(expression, sources, runner.threads * runner.processes.node_size)

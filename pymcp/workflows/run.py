@@ -12,6 +12,7 @@ import xxhash
 
 from pymcp.association.correlation import correlate, pair_correlations
 from pymcp.data.bands import each_band, split
+from pymcp.data.gene_rows import is_sparse, per_gene
 from pymcp.data.truth import Truth
 from pymcp.execution.checkpoint import Checkpoint
 from pymcp.execution.runner import Runner
@@ -42,6 +43,14 @@ def _digest(*arrays: Any) -> str:
     return digest.hexdigest()
 
 
+def _gene_digests(rows: Any, _: slice) -> Any:
+    """Give one for each gene, so that it doesn't matter how nodes share the genes."""
+    if is_sparse(rows):
+        entries = np.column_stack([rows.data.astype(np.float64), rows.indices])
+        rows = np.split(entries, rows.indptr[1:-1])
+    return np.array([xxhash.xxh3_64_intdigest(row.tobytes()) for row in rows], np.uint64)
+
+
 def _deciding(settings: Settings) -> Options:
     """Give the settings that the scores depend on, with known edges as their digest."""
     records, deciding = settings.records(), {}
@@ -55,9 +64,9 @@ def _deciding(settings: Settings) -> Options:
 
 def _open_checkpoint(prepared: Prepared, runner: Runner) -> Checkpoint:
     job, expression = prepared.job, prepared.expression
-    places = [expression.by_gene.indices, expression.by_gene.indptr] if expression.is_sparse else []
+    of_data = [per_gene("Checking", expression.by_gene, _gene_digests), expression.genes]
     if conditioning := expression.conditioning:
-        places += [conditioning.design.data, conditioning.design.indices]
+        of_data += [conditioning.design.data, conditioning.design.indices]
     described = {
         "method": job.method.name,
         **_deciding(job.settings),
@@ -65,7 +74,7 @@ def _open_checkpoint(prepared: Prepared, runner: Runner) -> Checkpoint:
         "fdr": job.gives_fdr,
         "support": job.preparing.min_detected != 0,
         "gpu": runner.gpu is not None,
-        "data": _digest(expression.stored, *places, expression.genes),
+        "data": _digest(*of_data),
         "regulators": _digest(prepared.sources),
         "version": __version__,
     }
@@ -93,10 +102,12 @@ def _parameters(prepared: Prepared, network: Network) -> Options:
     return json.loads(to_json(parameters | {"pymcp_version": __version__}))
 
 
-def _describing_layers(prepared: Prepared, runner: Runner) -> Iterator[tuple[str, Any]]:
+def _describing_layers(
+    prepared: Prepared, has_fdr: bool, runner: Runner
+) -> Iterator[tuple[str, Any]]:
     """Yield, one after another, the matrices that describe edges but don't rank them."""
     job, expression, sources = prepared.job, prepared.expression, prepared.sources
-    if job.gives_fdr:
+    if job.gives_fdr and not has_fdr:
         from pymcp.association.significance import pair_fdr, rank_correlations
 
         yield "fdr", pair_fdr(rank_correlations(expression, sources, runner), runner)
@@ -126,7 +137,7 @@ def run(prepared: Prepared, runner: Runner) -> Network:
     if job.cuts_early:  # The dense matrices go before any more are made.
         network = with_priors(network, expression, sources, job, runner)
         network = network.select(**job.selection.in_effect())
-    for name, matrix in _describing_layers(prepared, runner):
+    for name, matrix in _describing_layers(prepared, network.fdr is not None, runner):
         network = network.with_layer(name, matrix)
         del matrix
     network = _with_correlations(network, prepared, runner)

@@ -9,7 +9,6 @@ from pymcp.association.correlation import correlate
 from pymcp.association.pairwise import Genes
 from pymcp.association.support import (
     halve_negative,
-    has_sparse_genes,
     is_sparse_counts,
     pair_support,
     sink_unsupported,
@@ -24,13 +23,12 @@ from pymcp.networks.network import Network
 def with_support(
     network: Network, expression: Expression, sources: Genes, method: Method[Any], runner: Runner
 ) -> Network:
-    """Change the scores in place, and add `Network.support`, if the data has sparse genes."""
-    if not has_sparse_genes(expression):
-        return network
+    """Change the scores in place, and add `Network.support` unless the method has."""
     if network.direct is None or network.direct is network.scores:
         direct = by_bands("Support", network.shape, network.scores.__getitem__, runner)
         network = replace(network, direct=direct)
-    support = pair_support(expression, sources, runner)
+    if (support := network.support) is None:
+        support = pair_support(expression, sources, runner)
     sink_unsupported(network.scores, support, expression, sources, runner)
     if not method.weighs_signs and is_sparse_counts(expression):
         if network.correlation is None:

@@ -54,6 +54,46 @@ for job in ({}, {"method": "clr"}, {"method": "mi", "estimator": "bspline"}):
     assert found.support is not None
 """
 
+SHARED_OUT = """
+import anndata, numpy as np, pandas as pd, pymcp
+from mpi4py import MPI
+from scipy import io, sparse
+from pymcp.association import components
+from pymcp.data import gene_rows
+from pymcp.execution.storage import Storage
+world = MPI.COMM_WORLD
+rng = np.random.default_rng(0)
+means = rng.lognormal(-2, 1, 300) * rng.lognormal(0, 1, (700, 5))[:, np.arange(300) % 5]
+counts = rng.poisson(means * rng.lognormal(0, 0.4, (700, 1)))
+counts[:, 7] += 1
+counts[3], counts[9] = 0, counts[8]
+names = [f"g{number}" for number in range(300)]
+obs = pd.DataFrame({"batch": list("ab") * 350}).rename(index=str)
+logs = np.log1p(1e3 * counts / counts.sum(axis=1, keepdims=True).clip(1))
+files = {"cells": sparse.csr_matrix(counts), "genes": sparse.csc_matrix(counts)}
+files["logs"] = sparse.csr_matrix(logs)
+for name, matrix in files.items() if world.rank == 0 else ():
+    anndata.AnnData(matrix, obs, pd.DataFrame(index=names)).write_h5ad(f"{name}.h5ad")
+world.Barrier()
+gene_rows.VALUES_IN_A_BAND, components.SAMPLES_TO_SEARCH = 2000, 300
+Storage.values_at_once = lambda self: 3000
+sizes, values = [], Storage.values
+Storage.values = lambda self, shape, *a: sizes.append(np.prod(shape)) or values(self, shape, *a)
+few = {"regulators": names[::15]}
+known = pd.DataFrame({"regulator": names[::15] * 5, "target": names[200:]})
+jobs = [(name, few | {"covariates": "batch", "exclude": names[1:5]}) for name in files]
+jobs += [("cells", few | {"known": known, "stability": 1}), ("cells", few | {"checkpoint": "run"})]
+jobs += [("cells", {}), ("cells", {"method": "clr"})]
+for name, job in jobs:
+    sizes.clear()
+    found = pymcp.infer(f"{name}.h5ad", comm=world, verbose=False, **job)
+    if "regulators" in job:  # No node makes room for much more than its half of the values.
+        assert max(sizes) < 0.62 * np.count_nonzero(counts), (name, job, max(sizes))
+    job.pop("checkpoint", None)
+    for layer, matrix in pymcp.infer(f"{name}.h5ad", verbose=False, **job).matrices.items():
+        np.testing.assert_allclose(found.matrices[layer], matrix, 2e-3, 2e-3, err_msg=layer)
+"""
+
 ONE_RANK_FAILS = """
 import sys
 from mpi4py import MPI
@@ -101,7 +141,7 @@ def test_no_rank_plans_for_an_edge_list_that_is_not_written(cli):
 def test_the_command_speaks_once_and_resumes_with_other_ranks(cli):
     command = "infer data.tsv -o a.h5 --method mcp --checkpoint saved --mpi"
     assert mpiexec(3, "-m", "pymcp", *command.split()).stderr.count("Found 40 genes") == 1
-    Path("saved/2-1.tile").unlink()
+    min(Path("saved").glob("2-*.tile")).unlink()
     assert (
         "Took 8 finished tiles" in mpiexec(2, "-m", "pymcp", *command.split(), **TWO_NODES).stderr
     )
@@ -155,4 +195,9 @@ def test_independent_copies_may_say_so(cli, monkeypatch):
 
 def test_conditioned_counts():
     run = mpiexec(2, "-c", CONDITIONED)
+    assert run.returncode == 0, run.stderr
+
+
+def test_each_node_holds_only_its_share_of_an_atlas(folder):
+    run = mpiexec(3, "-m", "mpi4py", "-c", SHARED_OUT, **TWO_NODES)
     assert run.returncode == 0, run.stderr

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from scipy import io, sparse
 
 import pymcp
-from pymcp.data import gene_rows, transposing
+from pymcp.data import gene_rows, lazy_rows, transposing
 from pymcp.data.workspace import Workspace, working_in
+from pymcp.preparation.normalizing import normalize
 
 
 def in_small_blocks(size):
@@ -26,6 +27,7 @@ def random_counts(rng):
 
 
 def assert_canonical(rows, expected):
+    rows = gene_rows.held(rows)
     np.testing.assert_array_equal(rows.toarray(), expected)
     again = sparse.csr_array(expected)
     np.testing.assert_array_equal(rows.indptr, again.indptr)
@@ -61,7 +63,7 @@ def test_large_whole_numbers_stay_exact():
     for largest, dtype in ((1 << 24, np.float32), ((1 << 24) + 1, np.float64)):
         matrix = transposing.Compressed(np.array([1, largest]), np.array([0, 1]), [0, 1, 2], 2)
         rows = transposing.read_compressed(matrix, lines_are_genes=False)
-        assert (rows.dtype, int(rows[1, 1])) == (dtype, largest)
+        assert (rows.dtype, int(gene_rows.held(rows)[1, 1])) == (dtype, largest)
 
 
 @pytest.mark.parametrize(("name", "value"), [("indices", 99), ("indices", -1), ("indptr", 10**6)])
@@ -75,13 +77,13 @@ def test_a_damaged_matrix_is_refused(name, value, tmp_path):
 
 def test_offsets_beyond_32_bits(monkeypatch):
     """Too large to make here, so every index is given the type that it would then have."""
-    for module in (transposing, gene_rows):
+    for module in (transposing, gene_rows, lazy_rows):
         monkeypatch.setattr(module, "index_type", lambda *sizes: np.int64)
     counts = sparse.csr_array(np.random.default_rng(0).poisson(0.5, (70, 30)))
     with in_small_blocks(100):
         matrix = transposing.Compressed(counts.data, counts.indices, counts.indptr, 30)
         rows = transposing.read_compressed(matrix, lines_are_genes=False)
-    assert rows.indptr.dtype == np.int64
+    assert gene_rows.held(rows).indptr.dtype == np.int64
     assert_canonical(rows, counts.toarray().T)
 
 
@@ -103,3 +105,47 @@ def test_passes_over_bands(seed, storage):
     check = assert_canonical if sparse.issparse(rows) else np.testing.assert_array_equal
     check(narrowed, counts[:, chosen])
     check(halved, counts // 2)
+
+
+@given(strategies.seeds, st.integers(2, 99), st.sampled_from([1, 0.5, 70_000]))
+def test_steps_on_lazy_rows_equal_those_on_an_array(seed, size, scale):
+    rng = np.random.default_rng(seed)
+    counts = random_counts(rng).astype(np.float32)
+    counts[:, -1] *= scale  # So that only the last piece has other values than small counts.
+    cells = sparse.csr_array(counts.T)
+    with pytest.MonkeyPatch.context() as patch, in_small_blocks(size):
+        patch.setattr(gene_rows, "VALUES_IN_A_BAND", size)
+        patch.setattr(transposing, "_SHORT", 7)
+        matrix = transposing.Compressed(cells.data, cells.indices, cells.indptr, len(counts))
+        rows = transposing.read_compressed(matrix, lines_are_genes=False)
+        for step in rng.integers(5, size=4):
+            if step == 0:
+                chosen = rng.integers(len(counts), size=len(counts))
+                rows, counts = gene_rows.select_rows(rows, chosen), counts[chosen]
+            elif step < 3:
+                chosen = rng.permutation(counts.shape[1])[: counts.shape[1] // 2 + 1]
+                chosen = np.sort(chosen) if step == 1 else chosen
+                rows, counts = gene_rows.select_columns(rows, chosen), counts[:, chosen]
+            elif step == 3:
+                rows = gene_rows.revalued("", rows, lambda b, _: b.data // 2, np.float32)
+                counts = counts // 2
+            else:
+                rows = gene_rows.revalued("", rows, lambda b, _: b.data * 3, "f4", is_cheap=True)
+                counts = counts * 3
+        assert_canonical(rows, counts)
+        assert_canonical(transposing.transposed(rows), counts.T)
+
+
+@given(strategies.seeds)
+def test_sparse_counts_get_the_logarithms_of_dense_ones(seed):
+    rng = np.random.default_rng(seed)
+    counts = rng.poisson(rng.lognormal(-1, 2, 40), (60, 40)).astype(np.float32)
+    counts[0, :3] = 0.5, 4095, 4096
+    factors = rng.lognormal(0, 0.3, 60)
+    dense, thin = (
+        normalize(pymcp.read_expression(kind(counts)), "counts", factors, "conditioning").expression
+        for kind in (np.array, sparse.csr_array)
+    )
+    np.testing.assert_array_equal(thin.dense(slice(None)), dense.by_gene)
+    np.testing.assert_array_equal(thin.genes_detected(), np.count_nonzero(counts, axis=1))
+    np.testing.assert_allclose(thin.weighted_totals(factors[:40]), factors[:40] @ dense.by_gene)

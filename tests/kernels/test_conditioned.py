@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from scipy import sparse, stats
 
 import pymcp
+from pymcp.association import joint_sums
 from pymcp.association.adaptive import adaptive_mi
 from pymcp.association.bspline import bspline_mi
 from pymcp.association.correlation import Standardized, correlate, multiplier
@@ -62,6 +63,26 @@ def test_correlations(case):
         products = multiply(np.array(case[2]), slice(None))
     is_pair = naive.off_diagonal(slow.shape, case[2])
     np.testing.assert_allclose(products * is_pair, slow, atol=1e-5)
+
+
+@settings(max_examples=25)
+@given(cases(), st.sampled_from([2, 2048]), st.sampled_from([40, 1 << 22]))
+def test_joint_sums(case, n_sources, n_values):
+    values, expression, sources = case
+    with pytest.MonkeyPatch.context() as patch, running(Resources()) as runner:
+        patch.setattr(joint_sums, "SOURCES_AT_ONCE", n_sources)
+        runner.values_at_once = n_values
+        found = joint_sums.joint_sums(expression, np.array(sources), runner)
+        apart = rank_correlations(expression, np.array(sources), runner)
+    slow = expected(naive.conditioned_correlation, *case)
+    np.testing.assert_allclose(found.correlations, slow, atol=1e-5)
+    slow = expected(naive.conditioned_correlation, stats.rankdata(values, axis=0), *case[1:])
+    np.testing.assert_allclose(found.of_ranks.matrix, slow, atol=1e-5)
+    np.testing.assert_allclose(found.of_ranks.margins, apart.margins, atol=1e-5)
+    is_filled = 1.0 * (values != 0)
+    shared = is_filled.T[sources] @ is_filled * naive.off_diagonal(slow.shape, sources)
+    np.testing.assert_array_equal(found.support, shared)
+    np.testing.assert_allclose(found.standardized.means, values.mean(axis=0), atol=1e-6)
 
 
 @settings(max_examples=12)

@@ -10,7 +10,7 @@ from scipy import sparse, stats
 import pymcp
 from pymcp.association import sparse_products
 from pymcp.association.correlation import correlate, pair_correlations
-from pymcp.association.ranking import mean_ranks
+from pymcp.association.ranking import mean_ranks, stored_ranks
 from pymcp.execution.runner import running
 from pymcp.kernels.sparse_rows import COLUMNS
 from pymcp.settings.running import Resources
@@ -36,15 +36,22 @@ def test_moments(values):
 @given(genes(), st.integers(3, 5000))
 def test_products_in_runs_of_any_length(values, size):
     rows, rng = sparse.csr_array(values), np.random.default_rng(size)
-    thin = rng.integers(-2, 3, (len(values), 5)).astype(np.float32)
+    thin = rng.integers(-2, 3, (len(values), COLUMNS)).astype(np.float32)
+    both = (values - 3j * values)[::2].astype(np.complex64)
+    is_filled = 1.0 * (values != 0)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sparse_products, "_CACHED_ENTRIES", size)
         patch.setattr(sparse_products, "_ENTRIES_BETWEEN_RELEASES", 3 * size)
         shared = sparse_products.times_sparse(rows, sparse.csr_array(values[::2].T))
-        of_samples = sparse_products.thin_product_of_transpose(rows, thin)
+        of_samples = np.zeros((values.shape[1], COLUMNS), np.float32)
+        sparse_products.add_transposed_product(rows, thin, of_samples)
+        paired = sparse_products.paired_products(rows, rows.data**2, sparse.csr_array(both.T))
         of_genes = sparse_products.thin_product(rows, of_samples)
     np.testing.assert_array_equal(shared, values @ values[::2].T)
-    np.testing.assert_array_equal(of_samples, np.pad(values.T @ thin, [(0, 0), (0, COLUMNS - 5)]))
+    np.testing.assert_array_equal(of_samples, values.T @ thin)
+    np.testing.assert_array_equal(paired[..., 0], shared)
+    np.testing.assert_array_equal(paired[..., 1], values**2 @ both.imag.T)
+    np.testing.assert_array_equal(paired[..., 2], is_filled @ is_filled[::2].T)
     np.testing.assert_array_equal(of_genes, values @ of_samples)
 
 
@@ -69,3 +76,15 @@ def test_mean_ranks(values, storage, dtype):
     shifts = stats.rankdata(values, axis=1) - ranks
     assert (shifts == shifts[:, :1]).all()
     assert not ranks[values == 0].any()
+
+
+@given(strategies.seeds)
+def test_ranks_of_few_and_of_many_positive_values(seed):
+    rng = np.random.default_rng(seed)
+    levels = np.array([1, 2, 127, 128, 129, 900, 5, 300])[rng.permutation(8), None]
+    values = np.log1p(rng.integers(1, levels + 1, (8, 3000)) * (rng.random((8, 3000)) < 0.7))
+    rows = sparse.csr_array(values.astype(np.float32))
+    slow = stats.rankdata(values, axis=1)
+    np.testing.assert_array_equal(
+        stored_ranks(rows), (slow - slow.min(axis=1)[:, None])[values > 0]
+    )
