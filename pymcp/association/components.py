@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pymcp.association.correlation import Standardized
 from pymcp.data.bands import bands, each_band, split
 from pymcp.data.expression import Expression
-from pymcp.data.gene_rows import Blocks, in_shares, per_gene
+from pymcp.data.gene_rows import Blocks, in_shares, kept, per_gene
 from pymcp.execution.runner import Runner
 from pymcp.kernels.scratch import aligned_zeros
 from pymcp.kernels.sparse_rows import COLUMNS
@@ -103,7 +103,8 @@ def leading_components(standardized: Standardized, count: int, runner: Runner) -
     order = np.argsort(-standardized.scales.astype(np.float32), kind="stable")
     product[order] = np.random.default_rng(0).normal(size=product.shape)
     searched = _thinned(standardized, SAMPLES_TO_SEARCH)
-    searched = searched if searched is expression else searched.kept()
+    if searched is not expression:
+        searched = searched.with_values(kept(searched.by_gene))
     for samples in [searched] * (PASSES - 1) + [_thinned(standardized, SAMPLES_TO_MEASURE)]:
         basis = np.linalg.qr(product.astype(np.float64)).Q
         product = _one_pass(standardized, samples, basis, runner)

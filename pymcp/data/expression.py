@@ -140,12 +140,6 @@ class Expression:
         """Give the same with a real matrix. Within a run, a large sparse one starts as lazy."""
         return self if (rows := held(self.by_gene)) is self.by_gene else replace(self, by_gene=rows)
 
-    def kept(self) -> Expression:
-        """Give the same, with lazy rows made once, and kept on the nodes that have them."""
-        if not isinstance(self.by_gene, LazyRows):
-            return self
-        return self.revalued("Selecting", lambda block, _: block.data, self.by_gene.dtype)
-
     def detected(self) -> NDArray[np.int64]:
         """Count each gene's non-zero samples."""
         return self._gene_counts

@@ -168,6 +168,13 @@ def stored(
     return store.as_rows(parts, np.concatenate(shared), dtype)
 
 
+def kept(rows: Any) -> Any:
+    """Make lazy rows once, on the nodes that have them, where that is cheaper than for each pass."""
+    if not isinstance(rows, LazyRows):
+        return rows
+    return stored("Selecting", rows, lambda block, _: block, rows.dtype)
+
+
 def changed_lazily(
     rows: Any, change: OfBand, lengths: Numbers, n_samples: int, dtype: DTypeLike
 ) -> LazyRows:
