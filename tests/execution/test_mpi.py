@@ -61,6 +61,7 @@ from scipy import io, sparse
 from pymcp.association import components
 from pymcp.data import gene_rows
 from pymcp.execution.storage import Storage
+from pymcp.preparation import normalizing
 world = MPI.COMM_WORLD
 rng = np.random.default_rng(0)
 means = rng.lognormal(-2, 1, 300) * rng.lognormal(0, 1, (700, 5))[:, np.arange(300) % 5]
@@ -76,6 +77,7 @@ for name, matrix in files.items() if world.rank == 0 else ():
     anndata.AnnData(matrix, obs, pd.DataFrame(index=names)).write_h5ad(f"{name}.h5ad")
 world.Barrier()
 gene_rows.VALUES_IN_A_BAND, components.SAMPLES_TO_SEARCH = 2000, 300
+normalizing._GENES_WITH_A_ONE = 20
 Storage.values_at_once = lambda self: 3000
 sizes, values = [], Storage.values
 Storage.values = lambda self, shape, *a: sizes.append(np.prod(shape)) or values(self, shape, *a)

@@ -36,17 +36,6 @@ def majority(typing: Any, first: Any, second: Any, third: Any) -> Any:
 
 
 @any_intrinsic
-def join(typing: Any, first: Any, second: Any) -> Any:
-    """Put one vector after another."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        order = ir.VectorType(INDEX, 2 * first.lanes)([*range(2 * first.lanes)])
-        return builder.shuffle_vector(*arguments, order)
-
-    return Vector(first.dtype, 2 * first.lanes)(first, second), emit
-
-
-@any_intrinsic
 def in_eights(typing: Any, vector: Any) -> Any:
     """Give a tuple of each eight lanes."""
     parts = types.UniTuple(Vector(vector.dtype, 8), vector.lanes // 8)

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.kernels.adaptive.bit_slices import in_eights, join, look_up, majority
+from pymcp.kernels.adaptive.bit_slices import in_eights, look_up, majority
 from pymcp.kernels.compiler import helper
 from pymcp.kernels.ranks import Ranking, entry_of, zero_count
 from pymcp.kernels.simd import (
     HAS_AVX512,
+    concatenate,
     convert,
     load,
     maximum,
@@ -79,7 +80,7 @@ def _stored_bits(plane: Any, sample: int) -> Any:
 def _made_bits(plane: Any, sample: int) -> Any:
     # Earlier bins count as the plane's first. Later ones reach 128, which is looked up as 0.
     own, first = load(plane[0], sample * PARTNERS, PARTNERS), plane[2] * BINS_PER_PLANE
-    codes = maximum(join(own, own), first) + (128 - BINS_PER_PLANE - first)
+    codes = maximum(concatenate(own, own), first) + (128 - BINS_PER_PLANE - first)
     return view(look_up(load(_BITS_OF_BINS, 0, 64), codes), np.uint64)
 
 
@@ -87,8 +88,11 @@ def _made_bits(plane: Any, sample: int) -> Any:
 def _bits_of_both_planes(plane: Any, sample: int) -> Any:
     """Where there are only two, each can do without one of the steps of `_made_bits`."""
     own, table = load(plane[0], sample * PARTNERS, PARTNERS), load(_BITS_OF_BINS, 0, 64)
-    first = look_up(table, join(own, own) + (128 - BINS_PER_PLANE))
-    return view(join(first, look_up(table, maximum(join(own, own), BINS_PER_PLANE))), np.uint64)
+    first = look_up(table, concatenate(own, own) + (128 - BINS_PER_PLANE))
+    return view(
+        concatenate(first, look_up(table, maximum(concatenate(own, own), BINS_PER_PLANE))),
+        np.uint64,
+    )
 
 
 _bits_of_plane = _made_bits if HAS_AVX512 else _stored_bits
