@@ -84,7 +84,7 @@ Storage.values = lambda self, shape, *a: sizes.append(np.prod(shape)) or values(
 few = {"regulators": names[::15]}
 known = pd.DataFrame({"regulator": names[::15] * 5, "target": names[200:]})
 jobs = [(name, few | {"covariates": "batch", "exclude": names[1:5]}) for name in files]
-jobs += [("cells", few | {"known": known, "stability": 1}), ("cells", few | {"checkpoint": "run"})]
+jobs += [("cells", few | {"known": known, "stability": 2}), ("cells", few | {"checkpoint": "run"})]
 jobs += [("cells", {}), ("cells", {"method": "clr"})]
 for name, job in jobs:
     sizes.clear()
