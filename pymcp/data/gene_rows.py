@@ -169,7 +169,7 @@ def stored(
 
 
 def kept(rows: Any) -> Any:
-    """Make lazy rows once, on the nodes that have them, where that is cheaper than for each pass."""
+    """Make lazy rows once, on the nodes that have them, if many passes are to come."""
     if not isinstance(rows, LazyRows):
         return rows
     return stored("Selecting", rows, lambda block, _: block, rows.dtype)

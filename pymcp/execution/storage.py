@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 # What importing and using each takes. They may not be loaded yet when a job is planned.
 _LIBRARIES = {"numba": 90_000_000, "scipy.sparse": 20_000_000, "pandas": 50_000_000}
 # The system's cache holds more than this as well as we could, and gives it up when it must.
-_MOST_VALUES_IN_MEMORY = 2_000_000_000
+_MOST_VALUES_IN_MEMORY = 5_000_000_000
 # A tile's working arrays, and the pages of disk matrices that it holds.
 BYTES_PER_THREAD = 80_000_000
 _PAGES_PER_THREAD = 120_000_000  # More, where a tile goes through expression on disk.

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.data.bands import BAND_ELEMENTS, Pairs, take_pairs
-from pymcp.data.gene_rows import runs_of
+from pymcp.data.compressed import runs_of
 from pymcp.data.layers import sparse_type
 from pymcp.machine import check_room
 

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.data.bands import is_on_disk, release, split
+from pymcp.data.compressed import runs_of
 from pymcp.data.conditioning import Doubles
 from pymcp.data.expression import Expression
-from pymcp.data.gene_rows import VALUES_IN_A_BAND, is_sparse, runs_of, take_rows
+from pymcp.data.gene_rows import VALUES_IN_A_BAND, is_sparse, take_rows
 from pymcp.machine import memory_left
 
 _MOST_STEPS = 300
