@@ -130,7 +130,7 @@ def main() -> None:
     options.add_argument("--matching", default="", help="only commands that match this pattern")
     given = options.parse_args()
     inputs = make_inputs(given.cache / "memory")
-    table(f"With --memory {given.memory}M", "Command", "Peak, MB", "Of the budget", "--dry-run, MB")
+    table(f"With --memory {given.memory}M", "Command", "Peak, MB", "Of the budget", "--dry-run")
     most = 0.0
     for part in given.only:
         for words in filter(re.compile(given.matching).search, COMMANDS[part]):
@@ -138,7 +138,7 @@ def main() -> None:
                 PYMCP, *words.split(), "--memory", f"{given.memory}M", inputs=inputs, may_fail=True
             )
             # A run logs what --dry-run prints.
-            plans = re.findall(r"threads?: ([\d,]+) MB of memory", usage.log)
+            plans = re.findall(r"threads?: ([\d.,]+ [MG]B) of memory", usage.log)
             refusal = re.search(r"error: (.* needs .*)", usage.log)
             if not refusal and re.search("error: |Traceback", usage.log):
                 sys.exit(f"{words} failed:\n{usage.log}")

@@ -41,6 +41,7 @@ _NO_VALUE = re.compile(r"|.*([pq].?val|padj|fdr|pmid|pubmed|index|year).*", re.I
 _HEADING = re.compile(r"[^\W\d]\w*\D*")  # A word, and no number beside it.
 _SPACED_MARK = re.compile(r"[#!]+\s")
 _ROWS_AT_ONCE = 1 << 17
+_BYTES_PER_CELL = 44  # With the copies that making a network takes.
 _BYTES_PER_TEXT = 120  # With its place among the categories.
 _AS_NUMBER = {"+": "1", "-": "-1", "true": "1", "false": "0"}
 
@@ -194,7 +195,7 @@ def _check_room_for(n_lines: int, beginning: pd.DataFrame) -> None:
     """Refuse a list that can't be held, judging by its first rows. Equal cells share their text."""
     if n_lines > len(beginning) > 0:
         n_texts = sum(each.nunique() for _, each in beginning.items() if each.dtype.kind == "O")
-        per_row = 24 * beginning.shape[1] + _BYTES_PER_TEXT * n_texts / len(beginning)
+        per_row = _BYTES_PER_CELL * beginning.shape[1] + _BYTES_PER_TEXT * n_texts / len(beginning)
         check_room(int(n_lines * per_row), f"a table of {n_lines:,} edges")
 
 

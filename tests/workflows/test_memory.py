@@ -110,7 +110,7 @@ def test_selection_keeps_to_the_room_that_is_left(large, choice, is_sparse, monk
 
 @pytest.mark.parametrize("genes_in", ["rows", "columns"])
 def test_table_is_read_in_the_room_that_is_left(genes_in, tmp_path, monkeypatch):
-    counts = related_genes(2_000, 400).round()
+    counts = related_genes(*((4_000, 200) if genes_in == "rows" else (200, 4_000))).round()
     (counts.T if genes_in == "rows" else counts).to_csv(tmp_path / "a.csv", index_label="id")
     room = 5_000_000  # Less than its values.
     for module in (table_cells, set_aside):
