@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pymcp.data.bands import Matrix, bands
+from pymcp.data.bands import Matrix, bands, split
 from pymcp.data.tiles import Tile
 from pymcp.execution.on_gpu import fetch, stays_on_gpu
 from pymcp.execution.runner import Runner
 from pymcp.execution.symmetry import take_larger_direction
-from pymcp.kernels.max_min import PANEL, max_min_panel, sort_strongest, strongest_count
+from pymcp.kernels.max_min import PANEL, scan_rows, sort_strongest, strongest_count, walk_rows
 from pymcp.kernels.scratch import aligned_zeros
 from pymcp.kernels.transpose import merge_transposed
 from pymcp.networks.network import Network
@@ -56,11 +56,14 @@ class MaxMinProduct:
         else:
             panel[:, : given.shape[1]] = given
         strongest = self.strongest.view(np.uint32), self.strongest.view(np.float32)
-        most_scans = self.runner.storage.reads_between_releases(self.steps)
         rows = self.panels.rows_of(tile)
-        while len(rows):
-            n_done = max_min_panel(self.steps, *strongest, rows, most_scans, panel, result)
-            rows = rows[n_done:]
+        unfinished = np.empty_like(rows)
+        n_unfinished = walk_rows(*strongest, rows, panel, result, unfinished)
+        steps, panel_bits, result_bits = (
+            each.view(np.uint32) for each in (self.steps, panel, result)
+        )
+        for some in split(n_unfinished, self.runner.storage.reads_between_releases(self.steps)):
+            scan_rows(steps, unfinished[some], panel_bits, result_bits)
             self.runner.storage.release()
         if not self.panels.symmetric:
             return result[:, : given.shape[1]]
