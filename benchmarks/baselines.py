@@ -67,13 +67,17 @@ def score_grid(weights: Any, labels: Any, n_points: int) -> None:
         average_precision_score(labels[pairs], layers[0] / (point @ layers + 1e-30))
 
 
-def fdr(values: Any, permutations: int) -> Any:
-    """Pool the MI of whole permuted copies, and adjust every pair's p-value."""
-    rng, pairs = np.random.default_rng(0), np.triu_indices(values.shape[1], 1)
-    copies = (rng.permuted(values, axis=0) for _ in range(permutations))
-    null = np.sort(np.concatenate([pymcp.mutual_info(copy).scores[pairs] for copy in copies]))
-    observed = pymcp.mutual_info(values).scores[pairs]
-    return stats.false_discovery_control(1 - np.searchsorted(null, observed) / (len(null) + 1))
+def fdr(values: Any) -> Any:
+    """Give MI, and the rates of Spearman's t-tests, which ignore depth and ties."""
+    ranks, free = stats.rankdata(values, axis=0), len(values) - 2
+    r = np.nan_to_num(np.corrcoef(ranks.T)[np.triu_indices(values.shape[1], 1)])
+    p_values = 2 * stats.t.sf(np.abs(r) * np.sqrt(free / np.maximum(1 - r**2, 1e-12)), free)
+    return gaussian_mi(values), stats.false_discovery_control(p_values)
+
+
+def residual_mi(values: Any, batches: Any) -> Any:
+    """Give MI once each batch's means are taken out."""
+    return gaussian_mi(values - pd.DataFrame(values).groupby(batches).transform("mean").to_numpy())
 
 
 def stability(values: Any, runs: int) -> Any:
