@@ -5,7 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import stats
-from sklearn.metrics import average_precision_score
+from scipy.cluster import hierarchy
+from sklearn.decomposition import PCA
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import cross_val_predict
 
 import pymcp
 
@@ -16,13 +19,6 @@ def gaussian_mi(values: Any) -> Any:
     return mi
 
 
-def capacities(weights: Any, length: int) -> list[Any]:
-    found = [weights]
-    for _ in range(length - 1):
-        found.append(np.array([np.minimum(row[:, None], found[-1]).max(axis=0) for row in weights]))
-    return found
-
-
 def z_scores(weights: Any) -> Any:
     return (weights - weights.mean(axis=0)) / weights.std(axis=0)
 
@@ -30,17 +26,6 @@ def z_scores(weights: Any) -> Any:
 def clr(weights: Any) -> Any:
     z = np.maximum(z_scores(weights), 0)
     return np.hypot(z, z.T)
-
-
-def mrnet(weights: Any) -> Any:
-    scores = np.zeros_like(weights)
-    for target, relevance in enumerate(weights.copy()):
-        redundancy, picked = np.zeros_like(relevance), 0
-        while (merits := relevance - redundancy / max(picked, 1)).max() > 0:
-            best = merits.argmax()
-            scores[target, best], relevance[best] = merits[best], 0
-            redundancy, picked = redundancy + weights[best], picked + 1
-    return np.maximum(scores, scores.T)
 
 
 def first_order_cmi(values: Any, threshold: float) -> Any:
@@ -60,13 +45,6 @@ def first_order_cmi(values: Any, threshold: float) -> Any:
     return result
 
 
-def score_grid(weights: Any, labels: Any, n_points: int) -> None:
-    pairs = np.triu_indices(len(weights), 1)
-    layers = np.array([layer[pairs] for layer in capacities(weights, 4)])
-    for point in np.random.default_rng(0).dirichlet(np.ones(4), n_points):
-        average_precision_score(labels[pairs], layers[0] / (point @ layers + 1e-30))
-
-
 def fdr(values: Any) -> Any:
     """Give MI, and the rates of Spearman's t-tests, which ignore depth and ties."""
     ranks, free = stats.rankdata(values, axis=0), len(values) - 2
@@ -75,9 +53,24 @@ def fdr(values: Any) -> Any:
     return gaussian_mi(values), stats.false_discovery_control(p_values)
 
 
-def residual_mi(values: Any, batches: Any) -> Any:
-    """Give MI once each batch's means are taken out."""
-    return gaussian_mi(values - pd.DataFrame(values).groupby(batches).transform("mean").to_numpy())
+def centred(values: Any, batches: Any) -> Any:
+    return values - pd.DataFrame(values).groupby(batches).transform("mean").to_numpy()
+
+
+def learned(values: Any, genes: Any, regulators: list[str], truth: pd.DataFrame) -> Any:
+    """Add to the default's scores a cross-validated kernel ridge regression on the known targets."""
+    scores = pymcp.infer(pd.DataFrame(values, columns=genes), regulators=regulators).scores
+    known = pd.crosstab(truth["target"], truth["source"])
+    labels = known.reindex(index=genes, columns=regulators, fill_value=0)
+    kernel = np.nan_to_num(np.corrcoef(values.T))
+    return scores + cross_val_predict(KernelRidge(3, kernel="precomputed"), kernel, labels).T
+
+
+def modules(values: Any) -> Any:
+    """Cut a tree of the correlations into 20, and give each part's first component."""
+    distances = 1 - np.nan_to_num(np.corrcoef(values.T))[np.triu_indices(values.shape[1], 1)]
+    labels = hierarchy.fcluster(hierarchy.linkage(distances.clip(0), "average"), 20, "maxclust")
+    return [PCA(1).fit_transform(values[:, labels == each]) for each in np.unique(labels)]
 
 
 def stability(values: Any, runs: int) -> Any:

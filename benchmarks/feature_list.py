@@ -13,13 +13,14 @@ class Feature(NamedTuple):
     anndata: str = ""
 
 
+# The options that name an object in Python and R, and what stands for it on the command line.
+_OBJECTS = {"regulators": "regulators.txt", "truth": "truth.tsv", "batches": "batch"}
+
+
 def inference(name: str, baseline_name: str, baseline: str, **options: Any) -> Feature:
-    flags = " ".join(
-        f"--{key} {'regulators.txt' if key == 'regulators' else value}"
-        for key, value in options.items()
-    )
+    flags = " ".join(f"--{key} {_OBJECTS.get(value, value)}" for key, value in options.items())
     given = ", ".join(
-        f"{key}={value if key == 'regulators' else repr(value)}" for key, value in options.items()
+        f"{key}={value if value in _OBJECTS else repr(value)}" for key, value in options.items()
     )
     return Feature(
         name,
@@ -76,38 +77,68 @@ def estimator(name: str, baseline_name: str, baseline: str) -> Feature:
     )
 
 
-_DRAW = ".figure.canvas.draw(); plt.close('all')"
 _CURVES = "metrics.PrecisionRecallDisplay.from_predictions(labels[pairs], net.scores[pairs]).ax_"
-_GRAPH = "nx.from_pandas_edgelist(b.top_edges(scores, 2 * len(scores)))"
 FEATURES = [
-    estimator("adaptive", "MCPNet", "mcpnet 1"),
-    estimator("bspline", "MCPNet", "mcpnet 0"),
-    estimator("pearson", "NumPy", "b.gaussian_mi(dense)"),
-    estimator("spearman", "SciPy", "b.gaussian_mi(stats.rankdata(dense, axis=0))"),
-    inference("`consensus`", "MCPNet's `mcp`", "mcpnet 1 -m 3", method="consensus"),
-    inference("`mcp`", "MCPNet", "mcpnet 1 -m 3", method="mcp"),
+    inference("The default", "MCPNet's `mcp`", "mcpnet 1 -m 3", method="consensus"),
     inference(
-        "`mcp`, 10% regulators",
-        "MCPNet",
-        "mcpnet 1 -m 3 --tf-input @",
-        method="mcp",
-        regulators="regulators",
+        "With covariates",
+        "pandas, then a call",
+        "pymcp.infer(b.centred(dense, batches))",
+        covariates="batches",
     ),
-    inference("`ensemble`", "MCPNet", "mcpnet 1 -m 4", method="ensemble"),
+    inference(
+        "With known edges",
+        "A call, then scikit-learn",
+        "b.learned(dense, x.genes, regulators, truth)",
+        regulators="regulators",
+        known="truth",
+    ),
+    inference("With stability, 5 runs", "5 calls and NumPy", "b.stability(dense, 5)", stability=5),
+    inference("`mcp`", "MCPNet", "mcpnet 1 -m 3", method="mcp"),
     inference("`cmi`", "NumPy", "b.first_order_cmi(dense, threshold)", method="cmi"),
-    inference("FDR", "20 permutations", "b.fdr(dense, 20)", method="mi", fdr=1),
-    inference("Stability, 5 runs", "5 calls and NumPy", "b.stability(dense, 5)", stability=5),
-    stage("stouffer", "stoufferScores", "z = b.z_scores(w); (z + z.T) / 2**0.5"),
+    inference(
+        "`mi` by Pearson, with FDR",
+        "SciPy",
+        "b.fdr(dense)",
+        method="mi",
+        estimator="pearson",
+        fdr=1,
+    ),
+    estimator("bspline", "MCPNet", "mcpnet 0"),
     stage("clr", "clrScores", "b.clr(w)"),
-    stage("dpi", "dpiScores", "w * (w >= b.capacities(w, 2)[1])"),
-    stage("mrnet", "mrnetScores", "b.mrnet(w)"),
     Feature(
-        "Fit, 285 points",
-        "pymcp.fit_ensemble(mi, truth)",
-        "scikit-learn, only 10",
-        "b.score_grid(w, labels, 10)",
-        "ensemble mi.h5 --known truth.tsv -o out.h5",
-        "fitEnsemble(mi, truth)",
+        "Regulons",
+        "net.regulons(regulators=regulators)",
+        "NumPy",
+        "b.top_per_row(scores.loc[regulators], min(200, len(scores)))",
+        "regulons net.h5 --regulators regulators.txt -o out.tsv",
+        "regulons(net, regulators)",
+    ),
+    Feature(
+        "Activity",
+        "pymcp.activity(x, table)",
+        "decoupler",
+        "dc.mt.ulm(adata, table)",
+        "activity data.h5ad regulons.tsv -o out.h5",
+        "regulatorActivity(x, table)",
+        "pymcp.tl.activity(adata, table)",
+    ),
+    Feature(
+        "Ranked regulators",
+        "pymcp.rank_regulators(x, table, groupby=batches)",
+        "decoupler",
+        "dc.mt.ulm(adata, table); dc.tl.rankby_group(dc.pp.get_obsm(adata, 'score_ulm'), 'batch')",
+        "regulators data.h5ad regulons.tsv --groupby batch -o out.tsv",
+        "rankRegulators(x, table, batches)",
+    ),
+    Feature(
+        "Modules",
+        "pymcp.modules(net, x)",
+        "SciPy's linkage",
+        "b.modules(dense)",
+        "modules net.h5 data.h5ad -o out.tsv",
+        "findModules(net, x)",
+        "pymcp.tl.modules(adata)",
     ),
     Feature(
         "Evaluate",
@@ -126,32 +157,9 @@ FEATURES = [
         "networkEdges(net, 10000)",
         "pymcp.tl.get_network(adata).edges(10_000)",
     ),
-    Feature(
-        "Top per regulator",
-        "net.edges(top_per_regulator=10)",
-        "NumPy",
-        "b.top_per_row(scores, 10)",
-        "edges net.h5 --top-per-regulator 10",
-        "networkEdges(net, top.per.regulator = 10)",
-    ),
-    Feature(
-        "Explain",
-        "pymcp.explain(net, 'G1', 'G2')",
-        "NumPy capacities",
-        "b.capacities(w, 2)",
-        "explain net.h5 G1 G2",
-        "explainEdge(net, 'G1', 'G2')",
-    ),
     reader("text", "data.tsv", "pandas", "pd.read_csv(@, sep='\\t', index_col=0)"),
-    reader("GCT", "data.gct", "pandas", "pd.read_csv(@, sep='\\t', index_col=0, skiprows=2)"),
-    reader("GEO", "geo.txt", "pandas", "pd.read_csv(@, sep='\\t', index_col=0, comment='!')"),
-    reader("`.exp`", "data.exp", "pandas", "pd.read_csv(@, sep='\\t', index_col=0)"),
-    reader("Excel, 80 samples at most", "data.xlsx", "pandas", "pd.read_excel(@, index_col=0)"),
     reader("h5ad", "data.h5ad", "anndata", "ad.read_h5ad(@)"),
     reader("10x HDF5", "tenx.h5", "scanpy", "sc.read_10x_h5(@)"),
-    reader("10x folder", "tenx", "scanpy", "sc.read_10x_mtx(@)"),
-    reader("loom", "data.loom", "h5py and SciPy", "sparse.csr_array(h5py.File(@)['matrix'][:])"),
-    reader("MCPNet HDF5", "data.h5", "pandas", "pd.read_hdf(@)"),
     Feature(
         "Read a network",
         "pymcp.read_network('net.h5')",
@@ -161,28 +169,12 @@ FEATURES = [
         "readNetwork('net.h5')",
     ),
     Feature(
-        "Read truth",
-        "pymcp.read_truth('pairs.tsv')",
-        "pandas",
-        "t = pd.read_csv('pairs.tsv', sep='\\t'); pd.factorize(t.iloc[:, :2].stack())",
-        "",
-        "readTruth('pairs.tsv')",
-    ),
-    Feature(
         "Write a network",
         "net.write('out.h5')",
         "`numpy.savez`",
         "np.savez('out.npz', net.scores, net.direct, net.correlation)",
         "edges net.h5 -o out.h5",
         "writeNetwork(net, 'out.h5')",
-    ),
-    Feature(
-        "Write a text matrix",
-        "net.write('out.tsv', 'matrix')",
-        "pandas",
-        "scores.to_csv('out.tsv', sep='\\t')",
-        "convert net.h5 -o out.tsv",
-        "writeNetwork(net, 'out.tsv', 'matrix')",
     ),
     writer(
         "edges",
@@ -191,14 +183,6 @@ FEATURES = [
         "pandas",
         "t.assign(a=t.weight, b=t.weight, c=1, d=t.weight).to_csv('out.tsv')",
     ),
-    writer("for pySCENIC", "out.csv", "pyscenic", "pandas", "pd.concat([t, t]).to_csv('out.csv')"),
-    writer(
-        "Excel",
-        "out.xlsx",
-        "edges",
-        "pandas",
-        "t.assign(a=t.weight, b=t.weight, c=1, d=t.weight).to_excel('out.xlsx')",
-    ),
     writer(
         "GraphML",
         "out.graphml",
@@ -206,26 +190,6 @@ FEATURES = [
         "networkx",
         "t = t.assign(a=t.weight, b=t.weight, c=1, d=t.weight); "
         "nx.write_graphml(nx.from_pandas_edgelist(t, edge_attr=True), 'out.graphml')",
-    ),
-    writer("SIF", "out.sif", "sif", "pandas", "t.to_csv('out.sif')"),
-    Feature(
-        "Plot precision and recall",
-        f"pymcp.pl.precision_recall(net, truth){_DRAW}",
-        "scikit-learn",
-        _CURVES + _DRAW,
-    ),
-    Feature(
-        "Plot degrees",
-        f"pymcp.pl.degree_distribution(net){_DRAW}",
-        "networkx",
-        f"plt.loglog(nx.degree_histogram({_GRAPH}), 'o')[0]{_DRAW}",
-    ),
-    Feature(
-        "Plot a neighbourhood",
-        f"pymcp.pl.neighborhood(net, 'G1'){_DRAW}",
-        "networkx",
-        f"nx.draw_networkx(nx.star_graph(['G1', *scores['G1'].nlargest(15).index])); "
-        f"plt.gca(){_DRAW}",
     ),
     Feature(
         "Report",

@@ -1,6 +1,6 @@
 """Every feature, through each interface that offers it, beside a peer or baseline.
 
-Each row of feature_list.py is run on four inputs from a model other than the simulator's. Python
+Each row of feature_list.py is run on three inputs from a model other than the simulator's. Python
 and AnnData are timed in memory, with the memory that they add. R is timed once Python has started.
 The command line is a whole process, reading and writing included.
 """
@@ -22,13 +22,12 @@ import pandas as pd
 from feature_list import FEATURES, Feature
 from measure import PYMCP, Usage, call, command, parser, row, table
 from peers import mcpnet
-from scipy import io, sparse
+from scipy import sparse
 
 import pymcp
 
 INPUTS = {
     "small": ("200 genes × 60 samples, dense, strongly correlated", (200, 60, 1.5)),
-    "wide": ("2,000 genes × 80 samples, dense, strongly correlated", (2_000, 80, 1.5)),
     "deep": ("800 genes × 12,000 cells, sparse, weakly correlated", (800, 12_000, 0.25, 0.9)),
     "large": ("6,000 genes × 400 samples, dense, moderately correlated", (6_000, 400, 0.6)),
 }
@@ -36,6 +35,7 @@ PATIENCE = 30  # Seconds, for a baseline in Python.
 MODULES = {
     "b": "baselines",
     "sc": "scanpy",
+    "dc": "decoupler",
     "ad": "anndata",
     "nx": "networkx",
     "stats": "scipy.stats",
@@ -47,6 +47,7 @@ _IN_R = """
 library(pymcp)
 x <- readExpression("data.h5ad"); mi <- readNetwork("mi.h5"); net <- readNetwork("net.h5")
 truth <- read.delim("truth.tsv"); regulators <- readLines("regulators.txt")
+table <- read.delim("regulons.tsv"); batches <- rep_len(c("a", "b", "c"), ncol(x))
 time <- function(code) system.time(suppressMessages(eval(str2lang(code))))[["elapsed"]]
 seconds <- sapply(commandArgs(TRUE), function(code) min(time(code), time(code)))
 cat("\\n", jsonlite::toJSON(seconds))
@@ -54,33 +55,16 @@ cat("\\n", jsonlite::toJSON(seconds))
 
 
 def write_formats(frame: pd.DataFrame) -> None:
-    """Write samples × genes in every format, into the working folder."""
-    for name in ("data.tsv", "data.exp", "data.h5"):
+    """Write samples × genes in several formats, into the working folder."""
+    for name in ("data.tsv", "data.h5"):
         inputs.save(frame, Path(name))
-    text, rows = Path("data.tsv").read_text(), frame.T
-    Path("geo.txt").write_text(
-        f"!Series_title\tx\n!series_matrix_table_begin\nID_REF{text}!series_matrix_table_end\n"
-    )
-    exp = Path("data.exp").read_text().replace("Id\tAlias", "Name\tDescription", 1)
-    Path("data.gct").write_text(f"#1.2\n{rows.shape[0]}\t{rows.shape[1]}\n{exp}")
-    rows.iloc[:, :80].to_excel("data.xlsx")
-    genes, cells, matrix = (
-        rows.index.to_numpy("S"),
-        rows.columns.to_numpy("S"),
-        sparse.csc_array(rows),
-    )
-    with h5py.File("data.loom", "w") as file:
-        file.update({"matrix": rows, "row_attrs/Gene": genes, "col_attrs/CellID": cells})
+    genes, matrix = frame.columns.to_numpy("S"), sparse.csc_array(frame.T)
     with h5py.File("tenx.h5", "w") as file:
         group = file.create_group("genome")
         group.update(
             data=matrix.data, indices=matrix.indices, indptr=matrix.indptr, shape=matrix.shape
         )
-        group.update(genes=genes, gene_names=genes, barcodes=cells)
-    os.mkdir("tenx")
-    io.mmwrite("tenx/matrix.mtx", matrix)
-    rows.index.to_series().to_csv("tenx/genes.tsv", sep="\t", header=False)
-    Path("tenx/barcodes.tsv").write_text("\n".join(rows.columns))
+        group.update(genes=genes, gene_names=genes, barcodes=frame.index.to_numpy("S"))
 
 
 def set_up(size: tuple[Any, ...]) -> dict[str, Any]:
@@ -89,10 +73,13 @@ def set_up(size: tuple[Any, ...]) -> dict[str, Any]:
     adata = inputs.factors(*size)
     if sparse.issparse(adata.X):
         names["sc"].pp.log1p(adata)
+    batches = np.array(list("abc"))[np.arange(adata.n_obs) % 3]
+    adata.obs["batch"] = batches
     adata.write_h5ad("data.h5ad")
     x, regulators = pymcp.read_expression(adata), list(adata.var_names[::10])
     mi, net = pymcp.mutual_info(x), pymcp.infer(x)
-    truth = mi.edges(20 * x.n_genes).sample(2 * x.n_genes, random_state=0).iloc[:, :2]
+    regulons = pymcp.infer(x, regulators=regulators).edges(top_per_regulator=40).iloc[:, :3]
+    truth = regulons.sample(2 * x.n_genes, random_state=0).iloc[:, :2]
     labels = pd.crosstab(truth["source"], truth["target"]).reindex(
         index=x.genes, columns=x.genes, fill_value=0
     )
@@ -101,7 +88,7 @@ def set_up(size: tuple[Any, ...]) -> dict[str, Any]:
     net.write("net.h5")
     np.savez("net.npz", net.scores, net.direct, net.correlation)
     truth.to_csv("truth.tsv", sep="\t", index=False)
-    mi.edges(500_000).iloc[:, :2].assign(label=1).to_csv("pairs.tsv", sep="\t", index=False)
+    regulons.to_csv("regulons.tsv", sep="\t", index=False)
     Path("regulators.txt").write_text("\n".join(regulators))
     pymcp.tl.infer(adata)
     threshold = pymcp.cmi_network(x).parameters["threshold"]
@@ -113,6 +100,8 @@ def set_up(size: tuple[Any, ...]) -> dict[str, Any]:
         "truth": truth,
         "regulators": regulators,
         "threshold": threshold,
+        "table": regulons,
+        "batches": batches,
     }
     names |= {
         "dense": x.to_frame().to_numpy(),
@@ -148,7 +137,7 @@ def measure_input(
         if peer is None:
             return "not run", ""
         # A whole process beside a whole process, both reading MCPNet's kind of file.
-        words = feature.baseline.replace("@", os.path.abspath("regulators.txt")).split()
+        words = feature.baseline.split()
         theirs = mcpnet(
             peer, Path("data.h5").resolve(), *words[2:], estimator=int(words[1])
         ).seconds

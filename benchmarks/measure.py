@@ -97,7 +97,7 @@ def call(function: Callable[[], Any], patience: float | None = None) -> Usage:
 
 
 def table(title: str, *columns: str) -> None:
-    print(f"\n### {title}\n")
+    print(f"\n## {title}\n")
     row(*columns)
     row(*["---"] * len(columns))
 
