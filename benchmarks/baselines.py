@@ -58,7 +58,7 @@ def centred(values: Any, batches: Any) -> Any:
 
 
 def learned(values: Any, genes: Any, regulators: list[str], truth: pd.DataFrame) -> Any:
-    """Add to the default's scores a cross-validated kernel ridge regression on the known targets."""
+    """Add to the default's scores a cross-validated kernel ridge regression on known targets."""
     scores = pymcp.infer(pd.DataFrame(values, columns=genes), regulators=regulators).scores
     known = pd.crosstab(truth["target"], truth["source"])
     labels = known.reindex(index=genes, columns=regulators, fill_value=0)

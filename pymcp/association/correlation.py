@@ -30,7 +30,8 @@ def is_mostly_filled(expression: Expression) -> bool:
 
 def has_joint_sums(expression: Expression, runner: Runner) -> bool:
     """Say whether `joint_sums` is the fastest way to the correlations, support and rates."""
-    return runner.gpu is None and not is_mostly_filled(expression)
+    is_single = expression.by_gene.dtype == np.float32  # As its lists are.
+    return runner.gpu is None and is_single and not is_mostly_filled(expression)
 
 
 def correlation_bytes(expression: Expression, sources: Genes, *, precise: bool) -> int:

@@ -43,7 +43,7 @@ def rank_genes(expression: Expression, runner: Runner, *, by_place: bool = False
     samples, run_starts = runner.values((2, offsets[-1]), np.uint32)
     zero_starts = runner.storage.array((expression.n_genes,), np.int64)
     ranking = Ranking(offsets, samples, run_starts, zero_starts, expression.n_samples)
-    is_single = expression.stored.dtype == np.float32
+    is_single = expression.by_gene.dtype == np.float32
 
     def rank(genes: slice) -> None:
         values, samples = expression.packed(genes)

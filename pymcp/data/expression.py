@@ -78,7 +78,8 @@ class Expression:
     Attributes
     ----------
     by_gene
-        Genes × samples: a contiguous array, or a CSR array without stored zeros.
+        Genes × samples: a contiguous array, or a CSR array without stored zeros. Within a run
+        it may be `LazyRows`; see `held`.
     genes, samples
         Names.
     gene_annotations, sample_annotations
@@ -130,7 +131,7 @@ class Expression:
     @property
     def stored(self) -> NDArray[Any]:
         """All values, flat, less the zeros of a sparse matrix."""
-        return np.asarray(self.by_gene.data) if self.is_sparse else self.by_gene.reshape(-1)
+        return np.asarray(held(self.by_gene).data) if self.is_sparse else self.by_gene.reshape(-1)
 
     @property
     def n_stored(self) -> int:

@@ -1,8 +1,8 @@
 """Passes over genes × samples, dense, CSR or lazy, that hold only a few genes at a time.
 
-The matrix may be on disk, and so may what they make of it. Their bands depend on the matrix alone,
-so that sums don't depend on threads or memory. What is made of `LazyRows` is lazy too, unless it is
-small.
+The matrix may be on disk, and so may what they make of it. Their bands depend only on the matrix
+and on how nodes share it, so that sums don't depend on threads or memory. What is made of
+`LazyRows` is lazy too, unless it is small.
 """
 
 from collections.abc import Callable, Iterator
@@ -168,11 +168,11 @@ def stored(
     return store.as_rows(parts, np.concatenate(shared), dtype)
 
 
-def kept(rows: Any) -> Any:
+def kept(rows: Any, stored_type: Any = None) -> Any:
     """Make lazy rows once, on the nodes that have them, if many passes are to come."""
     if not isinstance(rows, LazyRows):
         return rows
-    return stored("Selecting", rows, lambda block, _: block, rows.dtype)
+    return stored("Arranging values", rows, lambda block, _: block, rows.dtype, stored_type)
 
 
 def changed_lazily(

@@ -23,7 +23,7 @@ _PIECES_BETWEEN_RELEASES = 8  # The system maps up to 2 MB around each one that 
 
 @dataclass(frozen=True, eq=False)
 class LazyRows:
-    """Only the functions of `gene_rows` look inside."""
+    """Other packages read these only through the functions of `gene_rows`."""
 
     lengths: Numbers  # How many values each gene stores.
     n_samples: int
@@ -59,8 +59,9 @@ class Pieces(NamedTuple):
         from pymcp.kernels.shared_samples import Lists
         from pymcp.kernels.stored_values import copy_stretches
 
-        starts = self.starts.take(genes, axis=1) + self.first_entries[:, None]
-        ends = self.ends.take(genes, axis=1) + self.first_entries[:, None]
+        starts = self.starts[:, genes] + self.first_entries[:, None]
+        ends = self.ends[:, genes] + self.first_entries[:, None]
+        starts, ends = np.ascontiguousarray(starts), np.ascontiguousarray(ends)
         offsets = offsets_of((ends - starts).sum(axis=0))
         size = int(offsets[-1])
         out = Lists(offsets, np.empty(size, index_type(size, n_samples)), np.empty(size, dtype))

@@ -1,6 +1,7 @@
 """Tiles: the parts of a matrix that are computed one at a time.
 
-They depend on the job alone, never on threads or ranks, so that results and checkpoints don't.
+They depend on the job, never on threads or ranks, so that results and checkpoints don't. Only where
+nodes share the genes out is a tile cut in two at each border.
 """
 
 from collections.abc import Sequence

@@ -13,10 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.data.compressed import index_type, offsets_of, runs_of
-from pymcp.data.gene_rows import PARTIAL_SUMS, held, nodes_of, stored, take_rows, value_bands
+from pymcp.data.gene_rows import PARTIAL_SUMS, held, kept, nodes_of, stored, take_rows, value_bands
 from pymcp.data.lazy_rows import LazyRows, Numbers, Pieces, Store
 from pymcp.data.workspace import workspace
-from pymcp.messages import InputError
 
 _STAGE = "Arranging values"
 _MOST_IN_A_PIECE = 1 << 22  # Turning a larger one would miss the cache.
@@ -64,8 +63,8 @@ def _turn(
     values = place.values((int(rooms[-1]),), dtype)
     samples = place.values(values.shape, np.uint16 if is_short else index_type(source.shape[1]))
     offsets = place.values((len(numbers), source.shape[0] + 1), index_type(*source.sizes))
-    is_lossy = place.values((1,), np.bool_)  # As counts, or else in single precision.
-    narrow = np.uint16 if dtype == np.uint16 else np.float32 if dtype == np.float64 else dtype
+    narrow = np.float32 if dtype == np.float64 else dtype
+    is_lossy = place.values((1,), np.bool_)  # Whether some value doesn't fit that type.
 
     def write(own: int) -> None:
         if dtype == np.uint16 and is_lossy[0]:
@@ -87,7 +86,7 @@ def _turn(
         return None
     firsts = np.array([source.ranges[number].start for number in numbers], np.int64)
     pieces = Pieces(values, samples, offsets[:, :-1], offsets[:, 1:], rooms[:-1], firsts)
-    return pieces, dtype if loses or dtype == np.complex64 else np.float32
+    return pieces, dtype if loses else np.float32
 
 
 def _dealt_out(lengths: NDArray[Any]) -> Numbers:
@@ -141,11 +140,9 @@ def read_pieces(
         rows = replace(rows, nodes=_dealt_out(rows.lengths))
 
     def in_order(block: Any, _: Any) -> Any:
-        size = block.nnz
         block.has_canonical_format = block.has_sorted_indices = False
         block.sum_duplicates()
-        if block.nnz < size:
-            raise InputError("the matrix lists an entry twice")
+        block.eliminate_zeros()
         return block
 
     return stored(_STAGE, rows, in_order, rows.dtype)
@@ -195,7 +192,7 @@ def read_compressed(matrix: Compressed, *, lines_are_genes: bool) -> LazyRows:
     if place.n_nodes > 1:
         return _traded(rows, stored_type)
     if pieces.is_on_disk:  # There, a gene is read much faster in one stretch.
-        return stored(_STAGE, rows, lambda block, _: block, dtype, stored_type)
+        return kept(rows, stored_type)
     return rows
 
 

@@ -28,6 +28,7 @@ from pymcp.preparation.rare_genes import default_min_detected, silence_rare_gene
 from pymcp.preparation.sources import choose_sources, keep_genes, report_constant
 from pymcp.settings.record import Options
 from pymcp.workflows.cost import Cost, plan_job
+from pymcp.workflows.digests import digest_of, input_digest
 from pymcp.workflows.job import Job
 from pymcp.workflows.stability import check_halves
 
@@ -37,6 +38,7 @@ _GROUP = "`groupby`"
 class Loaded(NamedTuple):
     expression: Expression
     facts: Options  # What was found and done, for the network's parameters.
+    digest: str  # Of the input, if there is a checkpoint.
 
 
 Loader = Callable[[], Loaded]
@@ -49,6 +51,7 @@ class Prepared:
     sources: Genes
     facts: Options
     cost: Cost
+    digest: str
 
 
 def _read(data: Any, job: Job, runner: Runner) -> Expression:
@@ -61,6 +64,7 @@ def _read(data: Any, job: Job, runner: Runner) -> Expression:
 def load(data: Any, job: Job, runner: Runner, groupby: Any = None) -> Loaded:
     """Read, normalise over all genes, then keep the chosen ones."""
     expression = _read(data, job, runner)
+    digest = "" if job.checkpointing.checkpoint is None else input_digest(expression, job.preparing)
     groups = {}
     if groupby is not None:  # As an annotation, the labels stay with their samples.
         groups = {_GROUP: sample_labels(groupby, expression)}
@@ -68,17 +72,17 @@ def load(data: Any, job: Job, runner: Runner, groupby: Any = None) -> Loaded:
     expression, facts = clean(expression, job.preparing, groups)
     if is_path(data):
         facts = facts | {"data": Path(data).absolute().name}
-    return Loaded(keep_genes(expression, job.genes), facts)
+    return Loaded(keep_genes(expression, job.genes), facts, digest)
 
 
 def group_loaders(data: Any, groupby: Any, job: Job, runner: Runner) -> dict[str, Loader]:
     """Load the data once, and give for each group a function that takes its samples."""
-    expression, facts = load(data, job, runner, groupby)
+    expression, facts, digest = load(data, job, runner, groupby)
     select = expression.sample_selector()
 
     def load_group(name: str, samples: NDArray[np.int64]) -> Loaded:
         log.info(f"Group {name!r}")
-        return Loaded(select(samples), facts | {"group": name})
+        return Loaded(select(samples), facts | {"group": name}, digest + digest_of(samples))
 
     members = group_members(_GROUP, expression)
     return {name: partial(load_group, name, samples) for name, samples in members.items()}
@@ -97,7 +101,7 @@ def _with_pairs_read(job: Job, expression: Expression, sources: Genes) -> Job:
 
 def prepare(loader: Loader, job: Job, runner: Runner) -> Prepared:
     runner.lap()  # Reading and preparing count towards the estimate.
-    expression, facts = loader()
+    expression, facts, digest = loader()
     sources = choose_sources(expression, job.genes.regulators)
     report_constant(expression)
     if job.stability.stability:
@@ -116,4 +120,4 @@ def prepare(loader: Loader, job: Job, runner: Runner) -> Prepared:
     cost = plan_job(size, job, runner)
     threads = counted(runner.threads * runner.processes.size, "thread")
     log.info(f"Method {job.method.name} on {threads}: {cost}")
-    return Prepared(job, expression, sources, facts, cost)
+    return Prepared(job, expression, sources, facts, cost, digest)

@@ -8,11 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import xxhash
 
 from pymcp.association.correlation import correlate, pair_correlations
-from pymcp.data.bands import each_band, split
-from pymcp.data.gene_rows import is_sparse, per_gene
 from pymcp.data.truth import Truth
 from pymcp.execution.checkpoint import Checkpoint
 from pymcp.execution.runner import Runner
@@ -23,6 +20,7 @@ from pymcp.settings.as_json import to_json
 from pymcp.settings.record import Options, Settings
 from pymcp.version import __version__
 from pymcp.workflows.differential import excess_kurtosis
+from pymcp.workflows.digests import digest_of
 from pymcp.workflows.prepare import Prepared
 from pymcp.workflows.priors import with_priors
 from pymcp.workflows.stability import edge_stability
@@ -31,32 +29,12 @@ from pymcp.workflows.stability import edge_stability
 _FEW_EDGES = 1 / 30
 
 
-def _digest(*arrays: Any) -> str:
-    digest = xxhash.xxh3_128()
-    for array in arrays:
-        if array.dtype == object:
-            digest.update("\0".join(array).encode())
-            continue
-        flat = np.ascontiguousarray(array).reshape(-1)
-        for part in each_band(flat, chosen=split(len(flat), 1 << 22)):
-            digest.update(flat[part].data)
-    return digest.hexdigest()
-
-
-def _gene_digests(rows: Any, _: slice) -> Any:
-    """Give one for each gene, so that it doesn't matter how nodes share the genes."""
-    if is_sparse(rows):
-        entries = np.column_stack([rows.data.astype(np.float64), rows.indices])
-        rows = np.split(entries, rows.indptr[1:-1])
-    return np.array([xxhash.xxh3_64_intdigest(row.tobytes()) for row in rows], np.uint64)
-
-
 def _deciding(settings: Settings) -> Options:
     """Give the settings that the scores depend on, with known edges as their digest."""
     records, deciding = settings.records(), {}
     for name, value in settings.in_effect().items():
         if isinstance(value, Truth):
-            deciding[name] = _digest(value.genes, value.regulators, value.targets, value.labels)
+            deciding[name] = digest_of(value.genes, value.regulators, value.targets, value.labels)
         elif records[name].changes_scores:
             deciding[name] = value
     return deciding
@@ -64,9 +42,9 @@ def _deciding(settings: Settings) -> Options:
 
 def _open_checkpoint(prepared: Prepared, runner: Runner) -> Checkpoint:
     job, expression = prepared.job, prepared.expression
-    of_data = [per_gene("Checking", expression.by_gene, _gene_digests), expression.genes]
-    if conditioning := expression.conditioning:
-        of_data += [conditioning.design.data, conditioning.design.indices]
+    of_data = [expression.genes, expression.samples]
+    if expression.conditioning:
+        of_data += expression.conditioning.covariates.values()
     described = {
         "method": job.method.name,
         **_deciding(job.settings),
@@ -74,8 +52,10 @@ def _open_checkpoint(prepared: Prepared, runner: Runner) -> Checkpoint:
         "fdr": job.gives_fdr,
         "support": job.preparing.min_detected != 0,
         "gpu": runner.gpu is not None,
-        "data": _digest(*of_data),
-        "regulators": _digest(prepared.sources),
+        "data": prepared.digest + digest_of(*of_data),
+        "normalize": job.preparing.normalize == "never",
+        **{name: prepared.facts.get(name) for name in ("input_unit", "min_detected")},
+        "regulators": digest_of(prepared.sources),
         "version": __version__,
     }
     description = to_json(json.loads(to_json(described), parse_int=float))  # So that 0 is 0.0.

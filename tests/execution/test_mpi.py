@@ -55,7 +55,7 @@ for job in ({}, {"method": "clr"}, {"method": "mi", "estimator": "bspline"}):
 """
 
 SHARED_OUT = """
-import anndata, numpy as np, pandas as pd, pymcp
+import anndata, numpy as np, pandas as pd, pymcp, shutil
 from mpi4py import MPI
 from scipy import io, sparse
 from pymcp.association import components
@@ -91,7 +91,8 @@ for name, job in jobs:
     found = pymcp.infer(f"{name}.h5ad", comm=world, verbose=False, **job)
     if "regulators" in job:  # No node makes room for much more than its half of the values.
         assert max(sizes) < 0.62 * np.count_nonzero(counts), (name, job, max(sizes))
-    job.pop("checkpoint", None)
+    if "checkpoint" in job:  # One node resumes what two began.
+        job["checkpoint"] = shutil.copytree("run", f"run{world.rank}")
     for layer, matrix in pymcp.infer(f"{name}.h5ad", verbose=False, **job).matrices.items():
         np.testing.assert_allclose(found.matrices[layer], matrix, 2e-3, 2e-3, err_msg=layer)
 """

@@ -149,3 +149,14 @@ def test_sparse_counts_get_the_logarithms_of_dense_ones(seed):
     np.testing.assert_array_equal(thin.dense(slice(None)), dense.by_gene)
     np.testing.assert_array_equal(thin.genes_detected(), np.count_nonzero(counts, axis=1))
     np.testing.assert_allclose(thin.weighted_totals(factors[:40]), factors[:40] @ dense.by_gene)
+
+
+@pytest.mark.parametrize("size", [4, 1000])
+def test_a_repeated_entry_is_added_wherever_it_stands(size, tmp_path):
+    entries = "1 1 2\n2 2 1\n3 1 1\n3 2 5\n1 1 3\n2 2 -1\n"
+    banner = "%%MatrixMarket matrix coordinate integer general\n3 2 6\n"
+    (tmp_path / "matrix.mtx").write_text(banner + entries)
+    (tmp_path / "genes.tsv").write_text("A\nB\nC")
+    (tmp_path / "barcodes.tsv").write_text("c1\nc2")
+    with in_small_blocks(size):
+        assert_canonical(pymcp.read_expression(tmp_path).by_gene, [[5, 0], [0, 0], [1, 5]])

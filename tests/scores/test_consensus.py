@@ -76,3 +76,13 @@ def test_approximate_components_do_not_depend_on_the_order_of_genes_or_samples()
     data = pymcp.simulate(200, 150).expression
     backward = pymcp.infer(data.iloc[::-1, ::-1]).scores[::-1, ::-1]
     np.testing.assert_allclose(backward, pymcp.infer(data).scores, atol=2e-3)
+
+
+@pytest.mark.parametrize("shift", [1e4, 1e5])
+def test_sparse_data_keeps_its_double_precision(shift):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(300, 30)) + rng.normal(size=(300, 1))
+    values[:, 4:] *= rng.random((300, 26)) < 0.2
+    values[:, :4] += shift
+    found = pymcp.infer(values, normalize="never").correlation
+    np.testing.assert_allclose(found, np.corrcoef(values.T) - np.eye(30), atol=2e-3)
