@@ -15,6 +15,7 @@ from pymcp.messages import InputError, some
 from pymcp.networks.network import Network
 
 UNSCORED, NEGATIVE, POSITIVE = -1, 0, 1
+_BYTES_PER_LABEL = 50  # While the pairs are sorted.
 Marks = NDArray[np.bool_]
 
 
@@ -123,6 +124,7 @@ class Labels:
     def beside(self, edges: Pairs) -> tuple[Pairs, NDArray[np.int8], int]:
         """Label the given pairs and the listed ones, and count the negatives among all others."""
         shape = self.network.shape
+        check_room(_BYTES_PER_LABEL * (len(edges[0]) + len(self.listed[0])), "labelling the edges")
 
         def flat(pairs: Pairs) -> NDArray[np.intp]:
             return np.ravel_multi_index(self._once(pairs), shape)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _REGULATOR_SHARE = 0.1
 _PERTURBATION = 0.6  # The sd of a multifactorial perturbation, on the scale of the regulation.
 _FLUCTUATION = 0.1  # The same for the fluctuations between knock-outs.
+_VALUES_AT_ONCE = 1 << 21
 _MOST_ITERATIONS = 500
 
 
@@ -90,7 +91,9 @@ def simulate(
 
     settings = Simulating.of(options)
     rng = np.random.default_rng(settings.seed)
-    check_room(4 * n_genes * (n_samples or n_genes) + 500 * n_genes, "this simulation")
+    n_values = n_genes * (n_samples or n_genes)
+    working = 64 * min(n_values, _VALUES_AT_ONCE)  # Eight arrays in double precision.
+    check_room(4 * n_values + working + 500 * n_genes, "this simulation")
     genes, edges = (
         _scale_free(n_genes, rng) if settings.topology is None else _given(settings.topology)
     )
@@ -109,7 +112,7 @@ def simulate(
     knocks_out = settings.perturbation == "knockout"
 
     values = np.empty((n_genes, n_samples), np.float32)
-    for samples in bands((n_samples, n_genes), 1 << 21):
+    for samples in bands((n_samples, n_genes), _VALUES_AT_ONCE):
         numbers = np.arange(samples.start, samples.stop)
         drive = basal + rng.normal(
             0, _FLUCTUATION if knocks_out else _PERTURBATION, (n_genes, len(numbers))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.data.bands import Matrix, bands, each_band, split
+from pymcp.data.bands import Matrix, bands, each_band, release, split
 from pymcp.data.tiles import Tile
 from pymcp.data.tiles import grid as tile_grid
 from pymcp.evaluation.curves import average_precision
@@ -146,6 +146,10 @@ class GridSearch:
         positive_folds = np.repeat(np.arange(n_folds), sample.sizes[0])
         width = n_positives + LANES - n_positives % LANES
 
+        at_once = self.runner.storage.reads_between_releases(
+            sample.stacked, sample.ends, bytes_each=4 * _PAIRS_AT_ONCE * (len(self.layers) + 2)
+        )
+
         def compute(tile: Tile) -> NDArray[np.float64]:
             chosen = distinct[tile.rows]
             bins = Bins(
@@ -167,7 +171,10 @@ class GridSearch:
                 positives[row].flat = np.bincount(cells, minlength=n_folds * width)
             arguments = self.grid[chosen], self.fallbacks[chosen], lines[chosen]
             scratch = np.empty(_PAIRS_AT_ONCE, np.float32), np.empty(_PAIRS_AT_ONCE, np.uint32)
-            bin_negatives(sample.stacked, sample.ends, chunks, *arguments, bins, *scratch)
+            for some in split(len(chunks), at_once):
+                bins.firsts.fill(0)  # The kernel counts them anew.
+                bin_negatives(sample.stacked, sample.ends, chunks[some], *arguments, bins, *scratch)
+                release(sample.stacked, sample.ends)
             negatives = np.cumsum(_with_and_without(bins.counts), axis=-1, dtype=np.float64)
             return np.asarray(average_precision(_with_and_without(positives), negatives))
 

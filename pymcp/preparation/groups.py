@@ -1,5 +1,7 @@
 """Dividing the samples into groups."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,12 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pymcp.data.expression import Expression
+from pymcp.data.gene_rows import select_rows
 from pymcp.data.names import Names, as_names
+from pymcp.data.sample_blocks import without_values
+from pymcp.io.blocks import read_dense
 from pymcp.io.files import is_path
 from pymcp.io.sample_labels import groups_by_sample, read_groups
 from pymcp.messages import InputError, counted, log, not_found, some
 
 _FEWEST_IN_GROUP = 10
+_FEW_GROUPS = 10  # So many passes over dense values cost less than a turned copy of them.
 
 
 def sample_labels(groupby: Any, expression: Expression, option: str = "groupby") -> Names:
@@ -53,3 +59,16 @@ def group_members(groupby: Any, expression: Expression) -> dict[str, NDArray[np.
     members = np.split(labelled[np.argsort(codes, kind="stable")], np.cumsum(sizes)[:-1])
     groups = zip(names, members, strict=True)
     return {name: samples for name, samples in groups if len(samples) >= _FEWEST_IN_GROUP}
+
+
+def group_selector(
+    expression: Expression, n_groups: int
+) -> Callable[[NDArray[np.int64]], Expression]:
+    """Give `select_samples` in a form whose time follows a group's own samples, not all."""
+    if expression.is_sparse or n_groups <= _FEW_GROUPS:
+        return expression.sample_selector()
+    by_sample = read_dense(expression.by_gene)
+    labels_of = without_values(expression).sample_selector()
+    return lambda chosen: replace(
+        labels_of(chosen), by_gene=read_dense(select_rows(by_sample, chosen))
+    )

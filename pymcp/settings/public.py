@@ -3,7 +3,7 @@
 import difflib
 import inspect
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from inspect import Parameter
 from typing import Any, TypeVar, cast
@@ -47,6 +47,7 @@ def public(
     *parts: Part | Callable[[], Records],
     without: Iterable[str] = (),
     references: Iterable[str] = (),
+    elsewhere: Mapping[str, str] | None = None,
     **sections: Callable[[], str],
 ) -> Callable[[Function], Function]:
     """Let a function take the options of some settings, by name or through its ``**options``.
@@ -54,6 +55,7 @@ def public(
     It gets only those that were given and are not None. In its docstring, ``{options}`` becomes
     their help, ``{references}`` that section, and any other ``{name}`` one of the ``sections``.
     Parts and sections that are functions are asked again by `describe_again`.
+    ``elsewhere`` names, for a keyword that it doesn't take, the function that does.
     """
 
     def decorate(function: Function) -> Function:
@@ -65,6 +67,8 @@ def public(
         def checked(*arguments: Any, **keywords: Any) -> Any:
             for name in keywords.keys() - records.keys() - own.parameters.keys():
                 close = difflib.get_close_matches(name, records, 1)
+                if elsewhere and name in elsewhere:
+                    close = [elsewhere[name]]
                 raise TypeError(
                     f"{function.__name__}() got an unexpected keyword argument {name!r}"
                     + "".join(f"; did you mean {each!r}?" for each in close)

@@ -23,6 +23,7 @@ from pymcp.evaluation.top_ranks import TopAreas, netbenchmark_scores
 from pymcp.execution.progress import Progress
 from pymcp.io.expression import read_expression
 from pymcp.io.truth import read_truth
+from pymcp.machine import check_room
 from pymcp.messages import Cancelled, InputError, at_least, log
 from pymcp.networks.matrices import network_from_matrix
 from pymcp.networks.network import Network
@@ -37,6 +38,7 @@ from pymcp.settings.running import Resources
 from pymcp.workflows.infer import infer
 from pymcp.workflows.job import Job
 
+_BYTES_PER_PAIR = 24  # A network, its labels and its best pairs.
 CONDITIONS = ["n_samples", "local_noise", "global_noise"]
 Inference = Callable[[pd.DataFrame], Any]
 
@@ -197,6 +199,7 @@ def benchmark(
     with at_least(logging.WARNING):
         shared = resources.in_effect() | {"regulators": regulators, "on_progress": None}
         inferences = _inferences(methods, shared)
+    check_room(_BYTES_PER_PAIR * len(genes) ** 2, "judging every pair")
     # Guessing ties all pairs, but puts those of regulators first.
     by_chance = judge(np.full((len(genes),) * 2, regulators is not None))
     rows: list[tuple[Any, ...]] = []

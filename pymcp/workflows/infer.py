@@ -33,7 +33,7 @@ takes_a_job = partial(
 )
 
 
-@takes_a_job()
+@takes_a_job(elsewhere={"groupby": "pymcp.infer_by_group"})
 def infer(data: Any, **options: Any) -> Network:
     """Infer a gene network from expression.
 

@@ -22,7 +22,7 @@ from pymcp.messages import counted, log
 from pymcp.methods.record import Size
 from pymcp.preparation.cleaning import clean
 from pymcp.preparation.covariates import without_covariate_effects
-from pymcp.preparation.groups import group_members, sample_labels
+from pymcp.preparation.groups import group_members, group_selector, sample_labels
 from pymcp.preparation.pairs import read_pairs
 from pymcp.preparation.rare_genes import default_min_detected, silence_rare_genes
 from pymcp.preparation.sources import choose_sources, keep_genes, report_constant
@@ -78,13 +78,13 @@ def load(data: Any, job: Job, runner: Runner, groupby: Any = None) -> Loaded:
 def group_loaders(data: Any, groupby: Any, job: Job, runner: Runner) -> dict[str, Loader]:
     """Load the data once, and give for each group a function that takes its samples."""
     expression, facts, digest = load(data, job, runner, groupby)
-    select = expression.sample_selector()
+    members = group_members(_GROUP, expression)
+    select = group_selector(expression, len(members))
 
     def load_group(name: str, samples: NDArray[np.int64]) -> Loaded:
         log.info(f"Group {name!r}")
         return Loaded(select(samples), facts | {"group": name}, digest + digest_of(samples))
 
-    members = group_members(_GROUP, expression)
     return {name: partial(load_group, name, samples) for name, samples in members.items()}
 
 

@@ -115,6 +115,7 @@ def run(prepared: Prepared, runner: Runner) -> Network:
     network = job.score(expression, sources, runner)
     parameters = _parameters(prepared, network)
     if job.cuts_early:  # The dense matrices go before any more are made.
+        network = replace(network, parameters=network.parameters | prepared.facts)  # For the log.
         network = with_priors(network, expression, sources, job, runner)
         network = network.select(**job.selection.in_effect())
     for name, matrix in _describing_layers(prepared, network.fdr is not None, runner):

@@ -10,7 +10,9 @@ from scipy import sparse
 
 import pymcp
 from pymcp.cli.outputs import Outputs
+from pymcp.data import gene_rows
 from pymcp.networks.in_anndata import store_networks
+from pymcp.preparation.groups import group_selector
 
 
 def n_calls(function, *arguments, **keywords):
@@ -54,6 +56,23 @@ def test_naming_files(tmp_path):
 
 
 def test_a_group_without_edges_is_named(data, caplog):
-    networks = pymcp.infer_by_group(data, ["leaf", "root"] * 45)
-    networks["root"].edges(min_weight=1e9)
-    assert "No edges in the group 'root': `min_weight" in caplog.text
+    pymcp.infer_by_group(data, ["leaf", "root"] * 45, min_weight=1e9)
+    assert "No edges in the group 'leaf': `min_weight" in caplog.text
+    assert "No edges in the group 'root'" in caplog.text
+
+
+def test_infer_points_to_infer_by_group(data):
+    with pytest.raises(TypeError, match=r"did you mean 'pymcp\.infer_by_group'"):
+        pymcp.infer(data, groupby="kind")
+
+
+def test_selecting_dense_samples(monkeypatch):
+    monkeypatch.setattr(gene_rows, "VALUES_IN_A_BAND", 4_000)
+
+    def calls_for(n_groups):
+        values = np.random.default_rng(0).normal(size=(10 * n_groups, 30))
+        select, chosen = group_selector(pymcp.read_expression(values), n_groups), np.arange(3, 13)
+        np.testing.assert_array_equal(select(chosen).values, values[chosen])
+        return n_groups * n_calls(select, chosen)
+
+    assert_linear(calls_for, 11, 110)
