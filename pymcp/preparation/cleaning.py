@@ -89,7 +89,8 @@ def clean(expression: Expression, settings: Preparing, groups: Columns) -> Clean
     facts: Options = {"normalized": False}
     if covariates:
         facts["covariates"] = list(covariates)
-    if settings.normalize == "never":
+    # A matrix that is empty or all 0 has nothing to clean. Its size is checked later.
+    if settings.normalize == "never" or not expression.detected().any():
         return Cleaned(_conditioned(expression, None, covariates), facts)
     factors = None
     if settings.size_factors is not None:
