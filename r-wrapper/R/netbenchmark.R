@@ -119,11 +119,16 @@ plotBenchmark <- function(result, metric = c("aupr", "auroc", "cpu.seconds")) {
   swept <- Filter(function(levels) length(unique(levels)) > 1, settings)
   if (length(swept)) {
     means <- tapply(table[[metric]], list(swept[[1]], method), mean)
+    margins <- c(graphics::par("mai")[1:2], 0.3, .inches(levels(method)) + 0.5)
+    old <- graphics::par(mai = margins)
+    on.exit(graphics::par(old))
     graphics::matplot(as.numeric(rownames(means)), means,
       type = "o", pch = 19, lty = 1, col = colours, xlab = names(swept)[1], ylab = label,
-      ylim = c(0, 1.15 * max(means))
+      ylim = c(0, max(means))
     )
-    graphics::legend("top", levels(method), col = colours, pch = 19, bty = "n", horiz = TRUE)
+    graphics::legend(graphics::par("usr")[2], graphics::par("usr")[4], levels(method),
+      col = colours, pch = 19, bty = "n", cex = .small, xpd = NA
+    )
   } else {
     graphics::boxplot(table[[metric]] ~ method, col = colours, xlab = "", ylab = label)
   }
