@@ -1,5 +1,7 @@
 """False discovery rates for learned edges, from decoy genes that depend on no other gene."""
 
+import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +10,13 @@ from numpy.typing import NDArray
 from pymcp.learning.similarity import Singles
 
 _STEPS = 4096
+_DECOYS_AT_ONCE = 4096
+_DECOYS_PER_GENE = 4
+_MOST_ROUNDS = 16
+_WIDEST = 32  # How many regulators meet the decoys of every round.
+
+# Gives some regulators × decoys of resemblances, for the regulators' places and the loadings.
+Resemblance = Callable[[NDArray[np.int64], Singles], Singles]
 
 
 class DecoyRates(NamedTuple):
@@ -17,15 +26,33 @@ class DecoyRates(NamedTuple):
     rates: Singles
 
     @staticmethod
-    def of(real: Singles, decoys: Singles) -> "DecoyRates":
-        """Both have the resemblances of some genes to the same regulators' known targets."""
-        step = max(float(decoys.max()), 1e-30) / (_STEPS - 2)
+    def of(
+        real: Singles, resemblance: Resemblance, n_components: int, rng: np.random.Generator
+    ) -> "DecoyRates":
+        """``real`` is regulators × genes of resemblances to the regulator's known targets.
+
+        A small rate rests on the few decoys with the highest values. Nearly all of those belong
+        to the regulators whose values vary most, so further rounds are spent on these alone.
+        """
+        wanted = _DECOYS_PER_GENE * real.shape[1]
+        n_decoys = min(wanted, _DECOYS_AT_ONCE)
+
+        def draw(rows: NDArray[np.int64]) -> Singles:
+            # A gene that depends on no other points in any direction alike.
+            return resemblance(rows, rng.standard_normal((n_decoys, n_components), np.float32))
+
+        first = draw(np.arange(len(real)))
+        widest, others = np.split(np.argsort(-first.std(axis=1)), [_WIDEST])
+        n_rounds = min(math.ceil(wanted / n_decoys), _MOST_ROUNDS)
+        rounds = np.array([first[widest], *(draw(widest) for _ in range(n_rounds - 1))])
+        step = max(float(first.max()), float(rounds.max()), 1e-30) / (_STEPS - 2)
 
         def reaching(values: Singles) -> NDArray[np.int64]:
             counts = np.bincount(_steps(values, step).ravel(), minlength=_STEPS)
             return np.cumsum(counts[::-1])[::-1]
 
-        expected = (reaching(decoys) + 1) * real.size / decoys.size
+        per_round = reaching(first[others]) + reaching(rounds) / n_rounds
+        expected = (per_round + 1) * real.size / first.size
         found = reaching(real)
         rates = np.divide(expected, found, out=np.ones(_STEPS), where=found > 0)
         return DecoyRates(step, np.minimum.accumulate(np.minimum(rates, 1)).astype(np.float32))

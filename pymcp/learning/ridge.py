@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.learning.similarity import Singles, whiten
+from pymcp.learning.similarity import Singles, factor, unwhiten, whiten
 
 
 class HeldOutRidge:
@@ -18,27 +18,34 @@ class HeldOutRidge:
     def __init__(self, features: Singles, examples: NDArray[np.int64], ridge: float) -> None:
         """``features`` is genes × features, and is overwritten."""
         of_examples = features[examples]
-        self.basis = whiten(features, of_examples.T @ of_examples, ridge)
+        self.lower = factor(of_examples.T @ of_examples, ridge)
+        self.basis = whiten(features, self.lower)
         is_example = np.zeros(len(features), np.float32)
         is_example[examples] = 1
         self.leverages = np.vecdot(self.basis, self.basis) * is_example
         self.n_examples = len(examples)
-        fitted_ones = self.basis @ (is_example @ self.basis)
+        self.summed = is_example @ self.basis
+        fitted_ones = self.basis @ self.summed
         self.of_ones = (fitted_ones - self.leverages) / (1 - self.leverages)
 
     def predict(self, labels: Any, *, centred: bool) -> Singles:
         """Give rows × genes for a CSR array of labels of that shape, 0 outside the examples.
 
-        Genes beyond the labels' width are left out. ``centred`` predicts the excess over the row's
-        mean label, that too without the gene's own.
+        ``centred`` predicts the excess over the row's mean label, that too without the gene's own.
         """
         own = labels.tocoo()
-        genes = slice(labels.shape[1])
-        predicted = (labels @ self.basis[genes]) @ self.basis[genes].T
+        predicted = (labels @ self.basis) @ self.basis.T
         predicted[own.coords] -= own.data * self.leverages[own.col]
-        predicted /= 1 - self.leverages[genes]
+        predicted /= 1 - self.leverages
         if centred:
-            of_one_label = self.of_ones[genes] / np.float32(self.n_examples)
+            of_one_label = self.of_ones / np.float32(self.n_examples)
             predicted -= labels.sum(axis=1)[:, None] * of_one_label
             predicted[own.coords] += own.data * of_one_label[own.col]
         return predicted
+
+    def coefficients(self, labels: Any, *, centred: bool) -> Singles:
+        """Give rows × features, which predict for a point that is not among the genes."""
+        coefficients = labels @ self.basis
+        if centred:
+            coefficients -= np.outer(labels.sum(axis=1), self.summed / self.n_examples)
+        return unwhiten(coefficients, self.lower)

@@ -10,7 +10,6 @@ Singles = NDArray[np.float32]
 
 COMPONENTS = 128  # The most that any scale uses.
 _SHARE_OF_LEVELS = 0.15  # Of a cosine: what the genes' means and spreads decide.
-_MOST_DECOYS = 4096
 _JITTER = 1e-3  # Keeps the landmarks' matrix definite in single precision, duplicates and all.
 
 
@@ -40,12 +39,6 @@ SCALES = (
     Scale(components=COMPONENTS, flattened=True, sharpness=4, ridge=0.3, landmarks=2048),
 )
 OF_SIGNS = SCALES[1]
-
-
-def draw_decoys(profiles: Profiles, rng: np.random.Generator) -> Singles:
-    """Give the loadings of genes that depend on no other: they point in any direction alike."""
-    n_genes, n_components = profiles.loadings.shape
-    return rng.standard_normal((min(4 * n_genes, _MOST_DECOYS), n_components), np.float32)
 
 
 def directions(profiles: Profiles, decoys: Singles, scale: Scale) -> Singles:
@@ -82,23 +75,39 @@ def gene_points(profiles: Profiles, decoys: Singles, scale: Scale) -> Singles:
     return np.hstack(parts, dtype=np.float32)
 
 
-def whiten(features: Singles, products: Singles, added: float) -> Singles:
-    """Give features · L⁻ᵀ, where LLᵀ is ``products`` with ``added`` on its diagonal.
-
-    Both arrays are overwritten.
-    """
+def factor(products: Singles, added: float) -> Singles:
+    """Give L, where LLᵀ is ``products``, which is overwritten, with ``added`` on its diagonal."""
     products[np.diag_indices_from(products)] += added
-    lower = cholesky(products, lower=True, overwrite_a=True, check_finite=False)
+    return cholesky(products, lower=True, overwrite_a=True, check_finite=False)
+
+
+def whiten(features: Singles, lower: Singles) -> Singles:
+    """Give features · L⁻ᵀ, overwriting the features."""
     return solve_triangular(lower, features.T, lower=True, overwrite_b=True, check_finite=False).T
 
 
-def likeness_features(
-    profiles: Profiles, decoys: Singles, scale: Scale, landmarks: NDArray[np.int64]
-) -> Singles:
-    """Give (genes + decoys) × landmarks, by Nyström's method: exact where one is a landmark."""
-    points = gene_points(profiles, decoys, scale)
-    likeness = points @ points[landmarks].T
-    likeness -= 1
-    likeness *= scale.sharpness
-    np.exp(likeness, out=likeness)
-    return whiten(likeness, likeness[landmarks], _JITTER)
+def unwhiten(coefficients: Singles, lower: Singles) -> Singles:
+    """Turn coefficients of whitened features into those of the features themselves."""
+    return solve_triangular(lower, coefficients.T, lower=True, trans="T", check_finite=False).T
+
+
+class Likeness:
+    """Features by Nyström's method, whose products are exact where one point is a landmark."""
+
+    def __init__(self, landmarks: Singles, scale: Scale) -> None:
+        self.landmarks = landmarks
+        self.scale = scale
+        self.lower = factor(self._to_landmarks(landmarks), _JITTER)
+
+    def _to_landmarks(self, points: Singles) -> Singles:
+        likeness = points @ self.landmarks.T
+        likeness -= 1
+        likeness *= self.scale.sharpness
+        return np.exp(likeness, out=likeness)
+
+    def features(self, points: Singles) -> Singles:
+        return whiten(self._to_landmarks(points), self.lower)
+
+    def combined(self, coefficients: Singles, points: Singles) -> Singles:
+        """Give coefficients · featuresᵀ, which for a few rows costs far less than the features."""
+        return unwhiten(coefficients, self.lower) @ self._to_landmarks(points).T

@@ -11,7 +11,7 @@ from pymcp.data.bands import Matrix, release, split
 from pymcp.learning.decoys import DecoyRates
 from pymcp.learning.evidence import Evidence, choose_examples, other_targets
 from pymcp.learning.prior import Prior
-from pymcp.learning.similarity import Profiles, Singles, draw_decoys
+from pymcp.learning.similarity import Profiles, Singles
 from pymcp.learning.stack import Doubles, Sample, weigh
 from pymcp.learning.validation import Figures, cross_validate
 
@@ -42,8 +42,13 @@ class Learner:
     rates: DecoyRates | None = None
 
     def resemblance(self, known: Any, others: Singles) -> Singles:
-        total = np.zeros(known.shape, np.float32)
-        measures = self.evidence.of_resemblance(known, others)
+        return self._weighed(self.evidence.of_resemblance(known, others), known.shape)
+
+    def of_decoys(self, known: Any, decoys: Singles) -> Singles:
+        return self._weighed(self.evidence.of_decoys(known, decoys), (known.shape[0], len(decoys)))
+
+    def _weighed(self, measures: Iterator[Singles], shape: tuple[int, int]) -> Singles:
+        total = np.zeros(shape, np.float32)
         for weight, measure in zip(self.weights[2:].tolist(), measures, strict=True):
             total += weight * measure
         return total
@@ -75,6 +80,28 @@ def _blocks(rows: Places) -> Iterator[Places]:
     return (rows[some] for some in split(len(rows), ROWS_AT_ONCE))
 
 
+def _draw_marked(
+    marks: NDArray[np.bool_], importance: Doubles, most: int, rng: np.random.Generator
+) -> tuple[Places, Doubles]:
+    """Give the flat places of about ``most`` marks at most, and how many each stands for.
+
+    A mark's chance is in proportion to its row's importance, until the whole row is taken.
+    """
+    counts = marks.sum(axis=1)
+    order = np.argsort(-importance, kind="stable")
+    remaining = np.cumsum((counts * importance)[order][::-1])[::-1]
+    places = [np.empty(0, np.int64)]
+    weights = [np.empty(0)]
+    for row, left in zip(order, remaining, strict=True):
+        if counts[row]:
+            size = np.clip(round(most * counts[row] * importance[row] / left), 1, counts[row])
+            drawn = rng.choice(np.flatnonzero(marks[row]), size, replace=False)
+            places.append(row * marks.shape[1] + drawn)
+            weights.append(np.full(size, counts[row] / size))
+            most -= size
+    return np.concatenate(places), np.concatenate(weights)
+
+
 def _draw_pairs(
     prior: Prior, rows: Places, own_columns: Places, examples: Places, rng: np.random.Generator
 ) -> tuple[Places, Places, Doubles]:
@@ -86,15 +113,12 @@ def _draw_pairs(
         is_non_edge[np.arange(len(rows)), own_columns[rows]] = False
     else:
         is_non_edge = prior.non_edges[rows].astype(bool).toarray()
-    places = []
-    weights = []
-    for marks, most in ((is_edge, _MOST_EDGES), (is_non_edge & ~is_edge, _MOST_NON_EDGES)):
-        every = np.flatnonzero(marks)
-        drawn = rng.choice(every, min(most, len(every)), replace=False)
-        places.append(drawn)
-        weights.append(np.full(len(drawn), len(every) / max(len(drawn), 1)))
-    among_rows, columns = np.divmod(np.concatenate(places), is_edge.shape[1])
-    return rows[among_rows], columns, np.concatenate(weights)
+    edges = _draw_marked(is_edge, np.ones(len(rows)), _MOST_EDGES, rng)
+    # The non-edges that look most like edges decide the fit, and large regulons have most of them.
+    sizes = is_edge.sum(axis=1)
+    non_edges = _draw_marked(is_non_edge & ~is_edge, sizes + sizes.mean() / 4, _MOST_NON_EDGES, rng)
+    among_rows, columns = np.divmod(np.append(edges[0], non_edges[0]), is_edge.shape[1])
+    return rows[among_rows], columns, np.append(edges[1], non_edges[1])
 
 
 def _evidence_at(
@@ -124,13 +148,16 @@ def _spreads(table: Doubles, weights: Doubles) -> Doubles:
     return np.where(spreads > 1e-9, spreads, 1)
 
 
-def _decoy_rates(learner: Learner, known: Any, rows: Places, n_decoys: int) -> DecoyRates:
-    n_genes = known.shape[1]
-    widened = known.copy()
-    widened.resize(known.shape[0], n_genes + n_decoys)
-    blocks = (widened[block] for block in _blocks(rows))
-    values = np.vstack([learner.resemblance(each, other_targets(each)) for each in blocks])
-    return DecoyRates.of(values[:, :n_genes][:, learner.varies], values[:, n_genes:])
+def _decoy_rates(
+    learner: Learner, known: Any, rows: Places, rng: np.random.Generator
+) -> DecoyRates:
+    def of_decoys(some: Places, decoys: Singles) -> Singles:
+        return learner.of_decoys(known[rows[some]], decoys)
+
+    n_components = learner.evidence.profiles.loadings.shape[1]
+    blocks = (known[block] for block in _blocks(rows))
+    real = [learner.resemblance(each, other_targets(each))[:, learner.varies] for each in blocks]
+    return DecoyRates.of(np.vstack(real), of_decoys, n_components, rng)
 
 
 def learn_targets(
@@ -150,12 +177,8 @@ def learn_targets(
     rng = np.random.default_rng(seed)
     known = prior.edges
     varies = profiles.spreads > 0
-    if all_genes:
-        examples = rng.permutation(np.flatnonzero(varies))
-    else:
-        examples = choose_examples(known, varies, rng)
-    decoys = draw_decoys(profiles, rng)
-    evidence = Evidence(profiles, decoys, known, examples)
+    examples = np.flatnonzero(varies) if all_genes else choose_examples(known, varies, rng)
+    evidence = Evidence(profiles, known, examples)
 
     covered = np.flatnonzero(np.diff(known.indptr))
     fitted_rows = np.sort(rng.permutation(covered)[: max(1, _PAIRS_TO_FIT // len(varies))])
@@ -175,5 +198,5 @@ def learn_targets(
     offset = float(fitted.offset * spreads[0] + centre * (1 - in_scores[0]))
     learner = Learner(evidence, in_scores, offset, varies)
     if in_scores[2:].any():
-        learner = replace(learner, rates=_decoy_rates(learner, known, fitted_rows, len(decoys)))
+        learner = replace(learner, rates=_decoy_rates(learner, known, fitted_rows, rng))
     return learner, figures

@@ -69,3 +69,13 @@ def test_collectri_gives_blood_cells_their_regulons(shared):
     targets = network.edges(fdr=0.05, top_per_regulator=20).groupby("source")["target"].agg(set)
     assert sum(gene.startswith("HLA-D") for gene in targets["RFX5"]) >= 7
     assert {"ISG15", "IFI6", "MX1"} <= targets["STAT1"]
+
+
+def test_regulons_hardly_depend_on_the_seed(shared):
+    folder = shared / "data" / "pbmc3k"
+    options = {"regulators": folder / "regulators.txt", "known": folder.parent / "collectri.tsv.gz"}
+    networks = (pymcp.infer(folder / "counts.h5ad", seed=seed, **options) for seed in (0, 1))
+    first, second = (
+        set(each.regulons().set_index(["source", "target"]).index) for each in networks
+    )
+    assert len(first & second) > 0.9 * len(first | second)
