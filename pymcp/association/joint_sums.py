@@ -40,14 +40,34 @@ class JointSums(NamedTuple):
     support: NDArray[Any]
 
 
-def _ranked(rows: Any) -> Any:
-    return csr(stored_ranks(rows), rows.indices, rows.indptr, rows.shape[1])
+class _Genes(NamedTuple):
+    """Some genes' values and ranks. Those without zeros are shifted to a mean of about 0.
+
+    Only such a gene can have a mean so far above its spread that single precision would lose that.
+    """
+
+    values: Any
+    ranks: Any
+    shifts: Doubles
+
+    @staticmethod
+    def of(rows: Any) -> "_Genes":
+        ranks = csr(stored_ranks(rows), rows.indices, rows.indptr, rows.shape[1])
+        shifts = np.zeros(rows.shape[0])
+        for gene in np.flatnonzero(np.diff(rows.indptr) == rows.shape[1]):
+            own = rows.data[rows.indptr[gene] : rows.indptr[gene + 1]]
+            shifts[gene] = shift = own.dtype.type(own.mean(dtype=np.float64))
+            own -= shift
+        return _Genes(rows, ranks, shifts)
+
+    def moments(self, conditioning: Conditioning | None) -> list[Moments]:
+        return [sparse_moments(each, conditioning) for each in (self.values, self.ranks)]
 
 
 def _with_ranks(rows: Any, _: Any) -> Any:
     """Make each value a complex number, so that its rank goes wherever it does."""
-    both = np.empty(rows.nnz, np.complex64)
-    both.real, both.imag = rows.data, stored_ranks(rows)
+    both, genes = np.empty(rows.nnz, np.complex64), _Genes.of(rows)
+    both.real, both.imag = genes.values.data, genes.ranks.data
     return csr(both, rows.indices, rows.indptr, rows.shape[1])
 
 
@@ -59,10 +79,7 @@ class _Sources:
         paired = changed_lazily(chosen, _with_ranks, chosen.lengths, chosen.n_samples, np.complex64)
         self.by_sample = transposed(paired)
 
-        def measure(block: Any, _: slice) -> list[Moments]:
-            return [sparse_moments(each, conditioning) for each in (block, _ranked(block))]
-
-        parts = over_genes("Standardising", chosen, measure)
+        parts = over_genes("Standardising", chosen, lambda b, _: _Genes.of(b).moments(conditioning))
         self.moments = [Moments.joined(each) for each in zip(*parts, strict=True)]
 
 
@@ -90,18 +107,16 @@ def joint_sums(expression: Expression, sources: Genes, runner: Runner) -> JointS
     bundle = Bundle(matrices, [*moments, margins])
 
     def add_up(genes: slice, own: _Sources) -> tuple[Any, ...]:
-        values = take_rows(rows, genes)
-        ranks = _ranked(values)
-        products = paired_products(values, ranks.data, own.by_sample)
-        of_values, of_ranks = (sparse_moments(each, conditioning) for each in (values, ranks))
-        return products, of_values, of_ranks, null.margins(ranks)
+        targets = _Genes.of(take_rows(rows, genes))
+        products = paired_products(targets.values, targets.ranks.data, own.by_sample)
+        return products, *targets.moments(conditioning), null.margins(targets.ranks), targets.shifts
 
     def compute(tile: Tile) -> NDArray[np.uint8]:
         own, first = listed[tile.rows.start], tile.columns.start
         offsets = rows.indptr[first : tile.columns.stop + 1]
         runs = runs_of(offsets - offsets[0], runner.values_at_once)
         parts = (add_up(slice(first + run.start, first + run.stop), own) for run in runs)
-        of_runs, of_values, of_ranks, of_margins = zip(*parts, strict=True)
+        of_runs, of_values, of_ranks, of_margins, shifts = zip(*parts, strict=True)
         products = of_runs[0] if len(runs) == 1 else np.concatenate(of_runs)
         measured = Moments.joined(of_values), Moments.joined(of_ranks)
         blocks = [
@@ -111,7 +126,8 @@ def joint_sums(expression: Expression, sources: Genes, runner: Runner) -> JointS
         blocks.append(products[..., 2].T)
         for block in blocks:
             block[self_pairs(sources[tile.rows], tile.columns)] = 0
-        return bundle.pack([*blocks, *measured[0], np.concatenate(of_margins)])
+        unshifted = measured[0]._replace(means=measured[0].means + np.concatenate(shifts))
+        return bundle.pack([*blocks, *unshifted, np.concatenate(of_margins)])
 
     mirrors = len(sources) == n_genes
     columns = runs_of(np.arange(n_genes + 1), tile_width(rows), node_changes(rows))

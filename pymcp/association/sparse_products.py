@@ -23,7 +23,7 @@ Doubles = NDArray[np.float64]
 # Where more of the sources' values are filled, vectors over all of them beat their lists.
 FULLEST_LISTS = 0.12
 VALUES_IN_A_TILE = 1 << 24
-_CACHED_ENTRIES = 100_000  # Of the sources' lists. They stay in a core's second cache.
+_CACHED_ENTRIES = 60_000  # Of the sources' lists. They stay in a core's second cache.
 _ENTRIES_BETWEEN_RELEASES = 1 << 22
 
 
@@ -43,12 +43,12 @@ def gene_moments(rows: Any) -> Doubles:
     return moments
 
 
-def _cached_runs(by_sample: Any) -> Iterator[int]:
-    """Yield the ends of the runs of samples whose lists are added at a time."""
+def _cached_runs(by_sample: Any) -> Iterator[tuple[int, int]]:
+    """Yield the ranges of samples whose lists are added at a time."""
     for run in _each_run(by_sample, _ENTRIES_BETWEEN_RELEASES):
         offsets = lists_of(by_sample, run).offsets
         for cached in runs_of(offsets - offsets[0], _CACHED_ENTRIES):
-            yield run.start + cached.stop
+            yield run.start + cached.start, run.start + cached.stop
 
 
 def times_sparse(rows: Any, by_sample: Any, genes: slice = slice(None)) -> Doubles:
@@ -56,8 +56,8 @@ def times_sparse(rows: Any, by_sample: Any, genes: slice = slice(None)) -> Doubl
     own = lists_of(rows, genes)
     products = np.zeros((len(own.offsets) - 1, by_sample.shape[1]))
     cursors = own.offsets[:-1].astype(np.int64)
-    for stop in _cached_runs(by_sample):
-        add_shared_products(own, cursors, lists_of(by_sample), stop, products)
+    for samples in _cached_runs(by_sample):
+        add_shared_products(own, cursors, lists_of(by_sample), samples, products)
     return products
 
 
@@ -69,8 +69,10 @@ def paired_products(rows: Any, seconds: Singles, by_sample: Any) -> Doubles:
     products = aligned_zeros((rows.shape[0], by_sample.shape[1], PAIRED_SUMS), np.float64)
     cursors = rows.indptr[:-1].astype(np.int64)
     sources = lists_of(by_sample)._replace(values=by_sample.data.view(np.float32))
-    for stop in _cached_runs(by_sample):
-        add_paired_products(lists_of(rows), seconds, cursors, sources, stop, products)
+    recent, own = aligned_zeros(products.shape, np.float32), lists_of(rows)
+    for samples in _cached_runs(by_sample):
+        add_paired_products(own, seconds, cursors, sources, samples, recent, products)
+    products += recent
     return products[..., :3]
 
 

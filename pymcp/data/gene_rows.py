@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from pymcp.data.bands import bands, release
-from pymcp.data.compressed import csr, index_type, lists_of, runs_of
+from pymcp.data.compressed import csr, index_type, lists_of, offsets_of, runs_of
 from pymcp.data.lazy_rows import LazyRows, Numbers, Store
 from pymcp.data.workspace import Nodes, workspace
 
@@ -184,12 +184,10 @@ def changed_lazily(
     return LazyRows(lengths, n_samples, dtype, make, getattr(rows, "nodes", None))
 
 
-def rebuilt(
-    stage: str, rows: Any, change: OfBand, *, is_small: bool = False, lengths: Numbers | None = None
-) -> Any:
+def rebuilt(stage: str, rows: Any, change: OfBand, *, is_small: bool = False) -> Any:
     """Make the matrix in which each band is replaced by what ``change`` gives.
 
-    A sparse band is made twice, unless its genes' ``lengths`` are known or the result ``is_small``.
+    A sparse band's size isn't known ahead, so each is made twice unless the result ``is_small``.
     """
     every_band, place = value_bands(rows), workspace()
     if is_small or len(every_band) == 1:
@@ -203,8 +201,7 @@ def rebuilt(
         dense = place.values((rows.shape[0], first.shape[1]), first.dtype)
         place.update(stage, every_band, lambda genes: dense.__setitem__(genes, made(genes)))
         return dense
-    if lengths is None:
-        lengths = per_gene(stage, rows, lambda block, genes: np.diff(change(block, genes).indptr))
+    lengths = per_gene(stage, rows, lambda block, genes: np.diff(change(block, genes).indptr))
     changed = changed_lazily(rows, change, lengths.astype(np.int64), first.shape[1], first.dtype)
     if isinstance(rows, LazyRows):
         return changed
@@ -213,9 +210,9 @@ def rebuilt(
 
 
 def chosen_lazily(rows: Any, chosen: Numbers) -> LazyRows:
-    lengths, nodes = np.diff(rows.indptr).astype(np.int64), getattr(rows, "nodes", None)
+    nodes = getattr(rows, "nodes", None)
     return LazyRows(
-        lengths[chosen],
+        (rows.indptr[chosen + 1] - rows.indptr[chosen]).astype(np.int64),
         rows.shape[1],
         rows.dtype,
         lambda genes: take_rows(rows, chosen[genes]),
@@ -223,9 +220,23 @@ def chosen_lazily(rows: Any, chosen: Numbers) -> LazyRows:
     )
 
 
+def emptied(rows: Any, is_emptied: NDArray[np.bool_]) -> Any:
+    """Give the matrix with the marked genes all 0."""
+    if not is_sparse(rows):
+        return rebuilt("Selecting", rows, lambda block, genes: block * ~is_emptied[genes, None])
+    lengths = np.diff(rows.indptr).astype(np.int64) * ~is_emptied
+
+    def make(genes: Numbers) -> Any:
+        block = take_rows(rows, genes[~is_emptied[genes]])
+        return csr(block.data, block.indices, offsets_of(lengths[genes]), rows.shape[1])
+
+    left = LazyRows(lengths, rows.shape[1], rows.dtype, make, getattr(rows, "nodes", None))
+    return left if isinstance(rows, LazyRows) else held(left, "Selecting")
+
+
 def select_rows(rows: Any, chosen: NDArray[Any]) -> Any:
     """Give ``rows[chosen]``, for a mask or places."""
-    chosen = np.arange(rows.shape[0])[chosen]
+    chosen = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
     if is_sparse(rows):
         selected = chosen_lazily(rows, chosen)
         return selected if isinstance(rows, LazyRows) else held(selected, "Selecting")

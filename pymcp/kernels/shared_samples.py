@@ -21,7 +21,7 @@ from pymcp.kernels.simd import (
     store,
 )
 
-_AHEAD = 3  # Samples. Their lists are fetched while the present one is added.
+_MOST_PER_SUM = 512  # Summing in two steps keeps single precision good for any number of samples.
 PAIRED_SUMS = 4  # Three, and one that fills the vector.
 
 
@@ -34,8 +34,9 @@ class Lists(NamedTuple):
 
 
 @helper
-def _fetch_list(sources: Lists, sample: int, values_each: int) -> None:
-    for line in range(sources.offsets[sample], sources.offsets[sample + 1], 16):
+def _fetch(sources: Lists, first: int, last: int, values_each: int) -> None:
+    """Start bringing some entries of the lists into the cache."""
+    for line in range(first, last, 16):
         prefetch(sources.places, line)
         for part in range(values_each):
             prefetch(sources.values, line * values_each + 16 * part)
@@ -46,20 +47,20 @@ def add_shared_products(
     genes: Lists,
     cursors: NDArray[np.int64],
     sources: Lists,
-    stop_sample: int,
+    samples: tuple[int, int],
     out: NDArray[np.float64],
 ) -> None:
-    """Add to ``out``, genes × sources, the products over the samples up to ``stop_sample``.
+    """Add to ``out``, genes × sources, the products over a range of samples.
 
     ``genes`` lists each gene's samples, and ``sources`` each sample's sources. ``cursors`` are each
     gene's first entry that isn't yet added, and move on.
     """
-    one = np.uint64(1)
+    one, stop_sample = np.uint64(1), samples[1]
+    _fetch(sources, sources.offsets[samples[0]], sources.offsets[stop_sample], 1)
     for row in range(len(out)):
         sums = out[row]
         entry, end = np.uint64(cursors[row]), np.uint64(genes.offsets[row + 1])
         while entry < end and genes.places[entry] < stop_sample:
-            _fetch_list(sources, genes.places[min(entry + np.uint64(_AHEAD), end - one)], 1)
             sample, value = np.uint64(genes.places[entry]), np.float64(genes.values[entry])
             first, last = sources.offsets[sample], sources.offsets[sample + one]
             for other in range(np.uint64(first), np.uint64(last)):
@@ -74,25 +75,32 @@ def add_paired_products(
     seconds: NDArray[np.float32],
     cursors: NDArray[np.int64],
     sources: Lists,
-    stop_sample: int,
+    samples: tuple[int, int],
+    recent: NDArray[np.float32],
     out: NDArray[np.float64],
 ) -> None:
     """Do the same for two values of each entry, and count the samples, all in one vector.
 
-    A gene's second values are in ``seconds``, and a source's each follow its first.
+    A gene's second values are in ``seconds``, and a source's each follow its first. The sums are
+    ``out`` plus ``recent``, whose single precision lets a gene's stay in the fastest cache.
     """
-    one, ones = np.uint64(1), splat(1.0, 2)
+    one, ones = np.uint64(1), splat(np.float32(1), 2)
+    _fetch(sources, sources.offsets[samples[0]], sources.offsets[samples[1]], 2)
     for row in range(len(out)):
-        sums = out[row]
+        sums, first = recent[row], np.uint64(genes.offsets[row])
         entry, end = np.uint64(cursors[row]), np.uint64(genes.offsets[row + 1])
-        while entry < end and genes.places[entry] < stop_sample:
-            _fetch_list(sources, genes.places[min(entry + np.uint64(_AHEAD), end - one)], 2)
-            both = splat(np.float64(genes.values[entry]), 2), splat(np.float64(seconds[entry]), 2)
+        while entry < end and genes.places[entry] < samples[1]:
+            both = splat(np.float32(genes.values[entry]), 2), splat(seconds[entry], 2)
             own = concatenate(interleave(*both)[0], ones)
             sample = np.uint64(genes.places[entry])
             for other in range(sources.offsets[sample], sources.offsets[sample + one]):
-                theirs = concatenate(convert(load(sources.values, 2 * other, 2), np.float64), ones)
+                theirs = concatenate(load(sources.values, 2 * other, 2), ones)
                 place = PAIRED_SUMS * np.int64(sources.places[np.uint64(other)])
                 store(sums, place, multiply_add(theirs, own, load(sums, place, PAIRED_SUMS)))
             entry += one
+            if (entry - first) % np.uint64(_MOST_PER_SUM) == 0:
+                for place in range(0, sums.size, PAIRED_SUMS):
+                    more = convert(load(sums, place, PAIRED_SUMS), np.float64)
+                    store(out[row], place, load(out[row], place, PAIRED_SUMS) + more)
+                    store(sums, place, splat(np.float32(0), PAIRED_SUMS))
         cursors[row] = entry

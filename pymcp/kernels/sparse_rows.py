@@ -73,11 +73,14 @@ def gather_from_samples(
     """Add genes × ``of_samples`` to ``out``. Summing in two steps keeps single precision good."""
     for stop in range(_CACHED_SAMPLES, len(of_samples) + _CACHED_SAMPLES, _CACHED_SAMPLES):
         for gene in range(len(cursors)):
-            part = splat(np.float32(0), COLUMNS)
+            # LLVM keeps a running sum in registers only if its lanes are a power of 2.
+            first, second = splat(np.float32(0), 32), splat(np.float32(0), 16)
             entry, end = np.uint64(cursors[gene]), np.uint64(genes.offsets[gene + 1])
             while entry < end and genes.places[entry] < stop:
-                row = load(of_samples, np.int64(genes.places[entry]) * COLUMNS, COLUMNS)
-                part = multiply_add(row, np.float32(genes.values[entry]), part)
+                place, value = np.int64(genes.places[entry]) * COLUMNS, genes.values[entry]
+                first = multiply_add(load(of_samples, place, 32), value, first)
+                second = multiply_add(load(of_samples, place + 32, 16), value, second)
                 entry += np.uint64(1)
-            store(out, gene * COLUMNS, load(out, gene * COLUMNS, COLUMNS) + part)
+            store(out[gene], 0, load(out[gene], 0, 32) + first)
+            store(out[gene], 32, load(out[gene], 32, 16) + second)
             cursors[gene] = entry

@@ -2,13 +2,11 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from pymcp.data.compressed import csr, offsets_of
 from pymcp.data.expression import Expression
-from pymcp.data.gene_rows import rebuilt
+from pymcp.data.gene_rows import emptied
 from pymcp.messages import counted, log
 
 
@@ -27,16 +25,4 @@ def silence_rare_genes(expression: Expression, min_detected: int) -> Expression:
         f"{min_detected} samples (`min_detected`)"
     )
 
-    lengths = detected * ~rare
-
-    def silence(block: Any, genes: Any) -> Any:
-        if not expression.is_sparse:
-            return block * ~rare[genes, None]
-        if not rare[genes].any():
-            return block
-        is_kept = (~rare[genes]).repeat(detected[genes])
-        offsets = offsets_of(lengths[genes])
-        return csr(block.data[is_kept], block.indices[is_kept], offsets, expression.n_samples)
-
-    rows = rebuilt("Selecting", expression.by_gene, silence, lengths=lengths)
-    return replace(expression, by_gene=rows)
+    return replace(expression, by_gene=emptied(expression.by_gene, rare))

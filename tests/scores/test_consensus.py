@@ -78,11 +78,11 @@ def test_approximate_components_do_not_depend_on_the_order_of_genes_or_samples()
     np.testing.assert_allclose(backward, pymcp.infer(data).scores, atol=2e-3)
 
 
-@pytest.mark.parametrize("shift", [1e4, 1e5])
-def test_sparse_data_keeps_its_double_precision(shift):
+@pytest.mark.parametrize(("shift", "dtype"), [(1e4, np.float32), (1e5, np.float64)])
+def test_sparse_data_keeps_its_precision_beside_a_large_mean(shift, dtype):
     rng = np.random.default_rng(0)
     values = rng.normal(size=(300, 30)) + rng.normal(size=(300, 1))
     values[:, 4:] *= rng.random((300, 26)) < 0.2
     values[:, :4] += shift
-    found = pymcp.infer(values, normalize="never").correlation
+    found = pymcp.infer(values.astype(dtype), normalize="never").correlation
     np.testing.assert_allclose(found, np.corrcoef(values.T) - np.eye(30), atol=2e-3)
