@@ -125,14 +125,14 @@ def _stacked(blocks: list[Any]) -> Any:
     return blocks[0] if len(blocks) == 1 else sparse.vstack(blocks, format="csr")
 
 
-def held(rows: Any, stage: str = "Arranging values", size: int | None = None) -> Any:
+def held(rows: Any, stage: str = "Arranging values") -> Any:
     """Make lazy rows into a CSR matrix, on every node. Others are given as they are."""
     if not isinstance(rows, LazyRows):
         return rows
     place, offsets = workspace(), rows.indptr
     values = place.values((rows.nnz,), rows.dtype)
     samples = place.values((rows.nnz,), index_type(rows.nnz, rows.n_samples))
-    parts = value_bands(rows, size)
+    parts = value_bands(rows)
 
     def write(genes: slice) -> None:
         block = take_rows(rows, genes)
@@ -149,12 +149,16 @@ def held(rows: Any, stage: str = "Arranging values", size: int | None = None) ->
 
 
 def stored(
-    stage: str, rows: LazyRows, change: OfBand, dtype: DTypeLike, stored_type: Any = None
+    stage: str,
+    rows: LazyRows,
+    change: OfBand,
+    dtype: DTypeLike,
+    stored_type: Any = None,
+    size: int | None = None,
 ) -> LazyRows:
     """Make the rows once and for all. ``change`` may take entries from a band, but add none."""
     place, store = workspace(), Store(rows, stored_type or dtype)
-    # Pieces on disk are read in few, long stretches.
-    parts = value_bands(rows, place.values_at_once // 2)
+    parts = value_bands(rows, size)
     lengths = place.values(rows.lengths.shape, np.int64)
 
     def write(genes: slice) -> Numbers:
@@ -168,11 +172,11 @@ def stored(
     return store.as_rows(parts, np.concatenate(shared), dtype)
 
 
-def kept(rows: Any, stored_type: Any = None) -> Any:
+def kept(rows: Any, stored_type: Any = None, size: int | None = None) -> Any:
     """Make lazy rows once, on the nodes that have them, if many passes are to come."""
     if not isinstance(rows, LazyRows):
         return rows
-    return stored("Arranging values", rows, lambda block, _: block, rows.dtype, stored_type)
+    return stored("Arranging values", rows, lambda block, _: block, rows.dtype, stored_type, size)
 
 
 def changed_lazily(
@@ -202,11 +206,16 @@ def rebuilt(stage: str, rows: Any, change: OfBand, *, is_small: bool = False) ->
         place.update(stage, every_band, lambda genes: dense.__setitem__(genes, made(genes)))
         return dense
     lengths = per_gene(stage, rows, lambda block, genes: np.diff(change(block, genes).indptr))
-    changed = changed_lazily(rows, change, lengths.astype(np.int64), first.shape[1], first.dtype)
-    if isinstance(rows, LazyRows):
-        return changed
-    # The bands of a dense matrix may be far larger than what is left of them.
-    return held(changed, stage, max(1, changed.nnz // len(every_band)))
+    costs = np.diff(rows.indptr) if is_sparse(rows) else np.full(len(lengths), rows.shape[1])
+
+    def make(genes: Numbers) -> Any:
+        """What is left may be a small part of what is read, which must still be a band's worth."""
+        runs = runs_of(offsets_of(costs[genes]), VALUES_IN_A_BAND)
+        return _stacked([change(take_rows(rows, genes[run]), genes[run]) for run in runs])
+
+    nodes = getattr(rows, "nodes", None)
+    changed = LazyRows(lengths.astype(np.int64), first.shape[1], first.dtype, make, nodes)
+    return changed if isinstance(rows, LazyRows) else held(changed, stage)
 
 
 def chosen_lazily(rows: Any, chosen: Numbers) -> LazyRows:

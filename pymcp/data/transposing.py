@@ -145,7 +145,7 @@ def read_pieces(
         block.eliminate_zeros()
         return block
 
-    return stored(_STAGE, rows, in_order, rows.dtype)
+    return stored(_STAGE, rows, in_order, rows.dtype, size=workspace().values_at_once // 2)
 
 
 def _line_runs(offsets: Numbers, size: int, *, are_genes: bool) -> list[slice]:
@@ -192,7 +192,7 @@ def read_compressed(matrix: Compressed, *, lines_are_genes: bool) -> LazyRows:
     if place.n_nodes > 1:
         return _traded(rows, stored_type)
     if pieces.is_on_disk:  # There, a gene is read much faster in one stretch.
-        return kept(rows, stored_type)
+        return kept(rows, stored_type, place.values_at_once // 2)
     return rows
 
 

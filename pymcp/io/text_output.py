@@ -66,8 +66,15 @@ def write_table(
         stream.write(_as_lines([table.columns], separator, **dialect))
     columns = [column.to_numpy() for _, column in table.items()]
     for band in split(len(table), _ROWS_AT_ONCE):
-        rows = list(zip(*(as_cells(column[band]) for column in columns), strict=True))
-        stream.write(_as_lines(rows, separator, **dialect))
+        cells = [as_cells(column[band]) for column in columns]
+        texts = [cells[n] for n, column in enumerate(columns) if column.dtype.kind not in "iuf"]
+        for text in texts:
+            text[:] = map(str, text)
+        letters, rows = "".join(map("".join, texts)), zip(*cells, strict=True)
+        if len(columns) < 2 or any(mark in letters for mark in f'{separator}"\r\n'):
+            stream.write(_as_lines(list(rows), separator, **dialect))
+        else:  # Nothing needs quotes, and this is four times as fast.
+            stream.write("\n".join(map(separator.join, rows)) + "\n")
 
 
 def write_text_matrix(

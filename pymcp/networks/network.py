@@ -19,7 +19,7 @@ from pymcp.machine import check_room
 from pymcp.messages import InputError, counted, not_found
 from pymcp.networks.regulons import cut_regulons
 from pymcp.networks.selection import chosen_pairs, ranked_pairs
-from pymcp.networks.sparse import sparse_matrices, stored_bands, stored_pairs
+from pymcp.networks.sparse import sparse_matrices, stored_bands, stored_pairs, values_of
 from pymcp.networks.writing import handed_off, write_network
 from pymcp.settings.edges import EdgeChoice, Selection, Writing
 from pymcp.settings.public import public
@@ -218,11 +218,8 @@ class Network:
 
     def values_at(self, pairs: Pairs) -> dict[str, NDArray[Any]]:
         """Give what each matrix but ``kept`` holds for some pairs."""
-        return {
-            name: take_pairs(matrix, *pairs).astype(dense_type(name), copy=False)
-            for name, matrix in self.matrices.items()
-            if name != "kept"
-        }
+        found = values_of({n: m for n, m in self.matrices.items() if n != "kept"}, pairs)
+        return {name: each.astype(dense_type(name), copy=False) for name, each in found.items()}
 
     def fdr_of(self, weights: NDArray[Any]) -> NDArray[np.float64]:
         """Give the false discovery rates of direct weights."""
@@ -235,9 +232,9 @@ class Network:
         """Make the edge table for pairs given by position."""
         import pandas as pd
 
-        matrices = self.matrices
-        found = {n: take_pairs(matrices[n], rows, columns) for n in COLUMNS if n in matrices}
-        scores = take_pairs(self.scores, rows, columns)
+        listed = {n: m for n, m in self.matrices.items() if n == "scores" or n in COLUMNS}
+        found = values_of(listed, (rows, columns))
+        scores = found["scores"]
         if "correlation" in found:
             found.setdefault("direct", scores)
             found.setdefault("sign", np.sign(found["correlation"]).astype(np.int8))

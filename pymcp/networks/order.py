@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.data.bands import Pairs, take_pairs
+from pymcp.data.bands import Pairs
+from pymcp.networks.sparse import values_of
 
 if TYPE_CHECKING:
     from pymcp.networks.network import Network
@@ -34,8 +35,8 @@ class Order:
         self.target_ranks = _alphabetical(network.targets)
 
     def keys(self, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> Keys:
-        scores = _descending(take_pairs(self.network.scores, rows, columns))
-        weights = _descending(take_pairs(self.network.weights, rows, columns))
+        both = {"scores": self.network.scores, "weights": self.network.weights}
+        scores, weights = map(_descending, values_of(both, (rows, columns)).values())
         names = self.source_ranks[rows] * len(self.target_ranks) + self.target_ranks[columns]
         places = np.array([names, rows, columns]).view(np.uint64)
         return np.vstack([scores << np.uint64(32) | weights, places])
@@ -64,12 +65,16 @@ def comes_after(keys: Keys, others: Keys) -> NDArray[np.bool_]:
 
 def last_in_rows(keys: Keys, count: int) -> Keys:
     """Give each row's pair of that rank, or its last if it has fewer. The rows must ascend."""
-    sequence = np.lexsort(keys[[NAMES, MERIT, ROW]])
-    _, starts, lengths = np.unique(keys[ROW], return_index=True, return_counts=True)
+    is_first = np.diff(pairs_of(keys)[0], prepend=-1) > 0
+    starts = np.flatnonzero(is_first)
+    lengths = np.diff(starts, append=len(is_first))
+    # NumPy sorts small integers by counting.
+    numbers, sequence = np.cumsum(is_first, dtype=np.min_scalar_type(len(starts))), _sequence(keys)
+    sequence = sequence[np.argsort(numbers[sequence], kind="stable")]
     return keys[:, sequence[starts + np.minimum(lengths, count) - 1]]
 
 
-def ranked(keys: Keys) -> Pairs:
+def _sequence(keys: Keys) -> NDArray[np.int64]:
     """Sort pairs. Few are tied, and one key sorts several times as fast as two."""
     order = np.argsort(keys[MERIT])
     same = np.flatnonzero(np.diff(keys[MERIT, order]) == 0)
@@ -77,5 +82,9 @@ def ranked(keys: Keys) -> Pairs:
     is_tied[same] = is_tied[same + 1] = True
     tied = order[is_tied]
     order[is_tied] = tied[np.lexsort((keys[NAMES, tied], keys[MERIT, tied]))]
-    rows, columns = pairs_of(keys)
+    return order
+
+
+def ranked(keys: Keys) -> Pairs:
+    (rows, columns), order = pairs_of(keys), _sequence(keys)
     return rows[order], columns[order]

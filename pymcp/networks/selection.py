@@ -58,6 +58,13 @@ class _Chooser:
         self.network = network
         self.top = choice.top
         self.per_row = choice.top_per_regulator
+        is_listed = network.is_sparse and network.directed
+        if (
+            self.per_row
+            and is_listed
+            and np.diff(network.scores.indptr).max(initial=0) <= self.per_row
+        ):
+            self.per_row = None  # It leaves nothing out.
         self.filters = Filters(network, choice)
         self.order = Order(network)
         self.room = memory_left()

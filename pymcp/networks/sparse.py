@@ -12,6 +12,7 @@ from pymcp.data.layers import sparse_type
 from pymcp.machine import check_room
 
 _BYTES_PER_PAIR = 50  # While they are sorted.
+_WORTH_ONE_SEARCH = 1_000  # Pairs.
 
 
 def sparse_matrices(
@@ -58,6 +59,24 @@ def stored_bands(matrix: Any) -> Iterator[tuple[slice, Pairs]]:
         entries = slice(offsets[0], offsets[-1])
         rows = np.repeat(np.arange(band.start, band.stop), np.diff(offsets))
         yield entries, (rows, matrix.indices[entries].astype(np.int64))
+
+
+def values_of(matrices: dict[str, Any], pairs: Pairs) -> dict[str, NDArray[Any]]:
+    """Give what each of a network's matrices holds for some pairs. Sparse ones share a search."""
+    first = next(iter(matrices.values()))
+    rows, columns = pairs
+    if not getattr(first, "nnz", 0) or len(rows) < _WORTH_ONE_SEARCH:
+        return {name: take_pairs(matrix, rows, columns) for name, matrix in matrices.items()}
+    # Bisection, for the last entry of each pair's row that isn't beyond its column.
+    entries, ends = first.indptr[rows].astype(np.int64), first.indptr[rows + 1].astype(np.int64)
+    for bit in reversed(range(int((ends - entries).max()).bit_length())):
+        probes = np.minimum(entries + (1 << bit), ends - 1)
+        entries = np.where(first.indices[probes] <= columns, probes, entries)
+    is_stored = (ends > first.indptr[rows]) & (first.indices.take(entries, mode="clip") == columns)
+    return {
+        name: np.where(is_stored, matrix.data.take(entries, mode="clip"), matrix.dtype.type(0))
+        for name, matrix in matrices.items()
+    }
 
 
 def take_genes(

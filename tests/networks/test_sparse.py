@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pymcp
+from pymcp.networks.sparse import sparse_matrices, values_of
 
 CHOICES = [
     {"top": 30},
@@ -172,3 +173,17 @@ def test_many_genes_stay_sparse(tmp_path):
     tracemalloc.stop()
     assert (result.auprc, result.ppv, result.n_pairs) == (1, 0.5, n_genes * (n_genes - 1) // 2)
     assert peak < n_genes**2 / 4
+
+
+@given(strategies.seeds, st.sampled_from([0.02, 0.5, 1]))
+def test_one_search_finds_stored_and_missing_pairs(seed, share):
+    rng = np.random.default_rng(seed)
+    shape = tuple(rng.integers(1, 70, 2))
+    values = rng.integers(1, 9, shape) * (rng.random(shape) < share)
+    values *= rng.random((shape[0], 1)) < 0.7
+    stored = np.nonzero(values)
+    matrices = sparse_matrices(shape, stored, {"scores": values[stored]})
+    pairs = rng.integers(shape[0], size=2_000), rng.integers(shape[1], size=2_000)
+    found = values_of(matrices, pairs)
+    np.testing.assert_array_equal(found["scores"], values[pairs])
+    np.testing.assert_array_equal(found["kept"], values[pairs] > 0)
