@@ -4,12 +4,14 @@ import time
 
 import numpy as np
 
+from pymcp.association.correlation import is_mostly_filled
 from pymcp.association.pairwise import Genes, PairBlock, fill_pairs
 from pymcp.association.ranking import rank_genes
-from pymcp.data.bands import Matrix
+from pymcp.data.bands import Matrix, bands
 from pymcp.data.conditioning import Conditioning, Doubles
 from pymcp.data.expression import Expression
 from pymcp.execution.runner import Runner
+from pymcp.kernels.adaptive.bit_sets import MOST_SAMPLES, TABLE_DEPTH, fill_sets, sets_shape
 from pymcp.kernels.adaptive.joint_counts import PARTNERS
 from pymcp.kernels.adaptive.partners import (
     Trees,
@@ -39,7 +41,29 @@ def _compute(ranking: Ranking, trees: Trees, partners: Genes, genes: slice) -> t
 
 
 def _at_depth(trees: Trees, depth: int) -> Trees:
-    return trees._replace(edges=trees.edges[:, :: 1 << (trees.depth - depth)].copy(), depth=depth)
+    edges = trees.edges[:, :: 1 << (trees.depth - depth)].copy()
+    sets = trees.sets if depth == TABLE_DEPTH else trees.sets[:0]
+    return trees._replace(edges=edges, sets=sets, depth=depth)
+
+
+def cut_genes(ranking: Ranking, runner: Runner, *, with_sets: bool) -> Trees:
+    n_genes, deepest = len(ranking.zero_starts), _DEPTHS[-1]
+    edges = runner.storage.array((n_genes, (1 << deepest) + 1), np.int64)
+    shares, log_shares = runner.storage.array((2, n_genes, 2 << deepest), np.float64)
+    log2, rounding = exact_logarithms(ranking.n_samples)
+    shape = sets_shape(n_genes, ranking.n_samples)
+    sets = runner.values(shape, np.uint64) if with_sets else np.zeros((0, *shape[1:]), np.uint64)
+    terms = log2 * np.arange(len(log2))
+    trees = Trees(edges, shares, log_shares, log2, rounding, terms, sets, deepest)
+
+    def cut(genes: slice) -> None:
+        grow_trees(ranking, trees, genes.start, genes.stop)
+        if with_sets:
+            bins = np.zeros(64 * shape[1] * shape[3], np.uint8)
+            fill_sets(ranking, trees, genes.start, genes.stop, bins)
+
+    runner.update("Cutting", bands((n_genes, ranking.offsets[-1] // n_genes + 1)), cut)
+    return trees
 
 
 def choose_depth(ranking: Ranking, trees: Trees, sources: Genes) -> int:
@@ -111,7 +135,7 @@ def _plain_tiles(ranking: Ranking, trees: Trees, sources: Genes, runner: Runner)
 
 
 def adaptive_mi(expression: Expression, sources: Genes, runner: Runner) -> Matrix:
-    ranking, n_genes, deepest = rank_genes(expression, runner), expression.n_genes, _DEPTHS[-1]
+    ranking, n_genes = rank_genes(expression, runner), expression.n_genes
     if runner.gpu is not None and expression.conditioning:
         log.info("Adaptive MI that is conditioned on depth or covariates stays on the CPU")
     elif runner.gpu is not None:
@@ -120,10 +144,8 @@ def adaptive_mi(expression: Expression, sources: Genes, runner: Runner) -> Matri
 
         tiles = AdaptiveTiles(runner.gpu, ranking)
         return fill_pairs_on_gpu("Mutual information", sources, n_genes, tiles, runner)
-    edges = runner.storage.array((n_genes, (1 << deepest) + 1), np.int64)
-    shares, log_widths = runner.storage.array((2, n_genes, 2 << deepest), np.float64)
-    trees = Trees(edges, shares, log_widths, *exact_logarithms(expression.n_samples), deepest)
-    runner.update("Cutting", [trees], lambda trees: grow_trees(ranking, trees))
+    suits_sets = expression.n_samples <= MOST_SAMPLES and is_mostly_filled(expression)
+    trees = cut_genes(ranking, runner, with_sets=suits_sets and not expression.conditioning)
     if expression.conditioning:
         trees = _at_depth(trees, CONDITIONED_DEPTH)
         compute = _conditioned_tiles(expression, ranking, trees, runner)

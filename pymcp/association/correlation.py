@@ -15,6 +15,7 @@ from pymcp.execution.runner import Runner
 
 LARGEST_SQUARE = 0.999999  # minet's cap on r², which keeps duplicates finite.
 _SAMPLES_AT_ONCE, _TILE = 4096, (384, 1536)
+_WORTH_ROUNDING = 400  # Samples.
 SOURCES_AT_ONCE = 2048  # A sparse gene's sums with these fit in a core's fastest cache.
 _FULLEST_SPARSE = 0.4  # Above this share of non-zeros, BLAS on a dense copy is faster.
 
@@ -155,9 +156,15 @@ def multiplier(
 
         return ProductTiles.shape, ProductTiles(runner.gpu, chunks, 8 * n_samples)
 
+    def product(left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
+        if n_samples >= _WORTH_ROUNDING and left.dtype == np.float32:
+            from pymcp.kernels.rounded_products import rounded_product
+
+            return rounded_product(left, right)
+        return left @ right.T
+
     def multiply(sources: Genes, targets: slice) -> NDArray[Any]:
-        both = zip(chunks(sources), chunks(targets), strict=True)
-        products = (left @ right.T for left, right in both)
+        products = map(product, chunks(sources), chunks(targets))
         return sum(products, next(products))
 
     return _TILE, multiply

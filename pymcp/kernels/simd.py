@@ -16,17 +16,18 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 
-def _has_avx512() -> bool:
+def _has(feature: str) -> bool:
     """Follow numba's documented settings, by which it may compile for another processor."""
     if config.CPU_FEATURES is not None:
-        return "+avx512bw" in config.CPU_FEATURES
+        return f"+{feature}" in config.CPU_FEATURES.split(",")
     try:
-        return bool(config.ENABLE_AVX and binding.get_host_cpu_features().get("avx512bw"))
+        return bool(config.ENABLE_AVX and binding.get_host_cpu_features().get(feature))
     except RuntimeError:  # LLVM can't list the features of every processor.
         return False
 
 
-HAS_AVX512 = _has_avx512()
+HAS_AVX2 = _has("avx2")
+HAS_AVX512 = _has("avx512bw")
 
 INDEX = ir.IntType(32)
 _literal_intrinsic: Any = intrinsic(prefer_literal=True)
@@ -50,6 +51,26 @@ class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
         lane = manager.lookup(vector.dtype).get_value_type()
         super().__init__(manager, vector, ir.VectorType(lane, vector.lanes))
+
+
+def call_llvm(builder: Any, name: str, result: Any, arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [each.type for each in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def pieces(builder: Any, vector: Any, lanes: int) -> list[Any]:
+    """Cut an LLVM vector up for an instruction that takes so many lanes."""
+    orders = ([*range(first, first + lanes)] for first in range(0, vector.type.count, lanes))
+    return [builder.shuffle_vector(vector, vector, ir.VectorType(INDEX, lanes)(o)) for o in orders]
+
+
+def joined(builder: Any, vectors: list[Any]) -> Any:
+    """Put LLVM vectors end to end. Their number is a power of two."""
+    if not (half := len(vectors) // 2):
+        return vectors[0]
+    first, second = joined(builder, vectors[:half]), joined(builder, vectors[half:])
+    lanes = 2 * first.type.count
+    return builder.shuffle_vector(first, second, ir.VectorType(INDEX, lanes)([*range(lanes)]))
 
 
 def _as_vector(context: Any, builder: Any, value: Any, given: Any, wanted: Vector) -> Any:
@@ -174,9 +195,7 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
         address = builder.bitcast(
             _address(context, builder, signature, arguments, 0), cgutils.voidptr_t
         )
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, INDEX, INDEX, INDEX])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, INDEX(0), INDEX(3), INDEX(1)])
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), [address, *map(INDEX, (0, 3, 1))])
 
     return types.void(array, offset), emit
 
@@ -221,7 +240,7 @@ def extract(typing: Any, vector: Any, lane: Any) -> Any:
 
 @any_intrinsic
 def convert(typing: Any, vector: Any, dtype: Any) -> Any:
-    """Convert each lane to another type. Integers must be below 2³¹ to become floats."""
+    """Convert each lane to another type. A 32-bit integer becomes a float as if signed."""
     result = Vector(dtype.dtype, vector.lanes)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -272,8 +291,7 @@ def concatenate(typing: Any, first: Any, second: Any) -> Any:
     result = Vector(first.dtype, 2 * first.lanes)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        order = ir.VectorType(INDEX, result.lanes)(list(range(result.lanes)))
-        return builder.shuffle_vector(*arguments, order)
+        return joined(builder, list(arguments))
 
     return result(first, first), emit
 
@@ -323,12 +341,25 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
 
 @any_intrinsic
 def count_bits(typing: Any, bits: Any) -> Any:
-    """Give the number of set bits of an integer."""
+    """Give the number of set bits of a 64-bit integer, or of each such lane."""
+    kind = bits if isinstance(bits, Vector) else types.int64
+    name = f"llvm.ctpop.v{bits.lanes}i64" if isinstance(bits, Vector) else "llvm.ctpop.i64"
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
+        return call_llvm(builder, name, arguments[0].type, arguments)
 
-    return types.int64(types.int64), emit
+    return kind(kind), emit
+
+
+@any_intrinsic
+def add_up(typing: Any, vector: Any) -> Any:
+    """Give the sum of 64-bit integer lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        name = f"llvm.vector.reduce.add.v{vector.lanes}i64"
+        return call_llvm(builder, name, ir.IntType(64), arguments)
+
+    return types.int64(vector), emit
 
 
 @any_intrinsic

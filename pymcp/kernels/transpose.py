@@ -17,7 +17,7 @@ def _shuffle(rows: Any) -> Any:
 
 
 @helper
-def _load_transposed(matrix: NDArray[np.float32], row: int, column: int) -> Any:
+def load_transposed(matrix: NDArray[Any], row: int, column: int) -> Any:
     width = matrix.shape[1]
     corner = row * width + column
     rows = (
@@ -45,7 +45,7 @@ def merge_transposed(
     whole_columns = columns[1] - (columns[1] - columns[0]) % 8
     for row in range(rows[0], whole_rows, 8):
         for column in range(columns[0], whole_columns, 8):
-            block = _load_transposed(source, column, row)
+            block = load_transposed(source, column, row)
             for line in range(8):
                 offset = (row + line) * target.shape[1] + column
                 store(target, offset, maximum(load(target, offset, 8), block[line]))

@@ -2,16 +2,9 @@
 
 from typing import Any
 
-from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
-from pymcp.kernels.simd import HAS_AVX512, INDEX, Vector, any_intrinsic
-
-
-def _eights(builder: Any, vector: Any) -> list[Any]:
-    orders = ([*range(first, first + 8)] for first in range(0, vector.type.count, 8))
-    return [builder.shuffle_vector(vector, vector, ir.VectorType(INDEX, 8)(o)) for o in orders]
+from pymcp.kernels.simd import HAS_AVX512, INDEX, Vector, any_intrinsic, call_llvm, joined, pieces
 
 
 @any_intrinsic
@@ -23,14 +16,12 @@ def majority(typing: Any, first: Any, second: Any, third: Any) -> Any:
         if not HAS_AVX512:
             return builder.xor(builder.and_(builder.xor(a, b), builder.xor(a, c)), a)
         # One instruction does this, which LLVM doesn't find by itself.
-        part = ir.VectorType(a.type.element, 8)
-        kind = ir.FunctionType(part, [part] * 3 + [INDEX])
         name = "llvm.x86.avx512.pternlog.q.512"
-        function = cgutils.get_or_insert_function(builder.module, kind, name)
-        triples = zip(*(_eights(builder, each) for each in arguments), strict=True)
-        results = [builder.call(function, [*triple, INDEX(0b11101000)]) for triple in triples]
-        order = ir.VectorType(INDEX, first.lanes)([*range(first.lanes)])
-        return builder.shuffle_vector(results[0], results[-1], order)
+        triples = zip(*(pieces(builder, each, 8) for each in arguments), strict=True)
+        results = [
+            call_llvm(builder, name, x.type, [x, y, z, INDEX(0b11101000)]) for x, y, z in triples
+        ]
+        return joined(builder, results)
 
     return first(first, second, third), emit
 
@@ -41,18 +32,20 @@ def in_eights(typing: Any, vector: Any) -> Any:
     parts = types.UniTuple(Vector(vector.dtype, 8), vector.lanes // 8)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return context.make_tuple(builder, parts, _eights(builder, arguments[0]))
+        return context.make_tuple(builder, parts, pieces(builder, arguments[0], 8))
 
     return parts(vector), emit
 
 
 @any_intrinsic
-def look_up(typing: Any, tables: Any, codes: Any) -> Any:
-    """Look 64 bytes' low halves up, each 16 in their own table; from 128 gives 0. AVX-512 only."""
+def ones_from(typing: Any, places: Any) -> Any:
+    """Set the bits of 32 16-bit lanes from a place on: none, for a place of 16 or more."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(arguments[0].type, [arguments[0].type] * 2)
-        name = "llvm.x86.avx512.pshuf.b.512"
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+        kind = arguments[0].type
+        if not HAS_AVX512:
+            is_inside = builder.icmp_unsigned("<", arguments[0], kind(16))
+            return builder.select(is_inside, builder.shl(kind(-1), arguments[0]), kind(0))
+        return call_llvm(builder, "llvm.x86.avx512.psllv.w.512", kind, [kind(-1), arguments[0]])
 
-    return tables(tables, codes), emit
+    return places(places), emit

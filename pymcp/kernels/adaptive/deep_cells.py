@@ -29,6 +29,20 @@ def cell_term(log2: Any, count: int, x_width: int, y_width: int) -> Any:
 
 
 @helper
+def cut_gain(count_terms: Any, parts: Any, x_logs: Any, y_logs: Any) -> Any:
+    """Give the `cell_term`s of four parts, less that of their whole, from the `log_shares`."""
+    a, b, c, d = parts
+    gain = count_terms[np.uint64(a)] + count_terms[np.uint64(b)]
+    gain += count_terms[np.uint64(c)] + count_terms[np.uint64(d)]
+    gain -= count_terms[np.uint64(a + b + c + d)]
+    return (
+        gain
+        - ((a + b) * x_logs[0] + (c + d) * x_logs[1])
+        - ((a + c) * y_logs[0] + (b + d) * y_logs[1])
+    )
+
+
+@helper
 def _partition(keys: Any, others: Any, start: int, stop: int, cut: int) -> None:
     """Move the members whose key is below the cut to the front."""
     front = np.uint64(start)

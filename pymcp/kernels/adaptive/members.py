@@ -43,8 +43,8 @@ def _place_cells(ranking: Ranking, trees: Trees, panel: Panel, x: int, x_bin: in
             count: Any = np.int64(below[right, lane] - below[left, lane])
             count -= np.int64(above[right, lane] - above[left, lane])
             if not (x_is_cut or find_cut(ranking, panel.genes[lane], y_low, y_high) < y_high):
-                panel.sums[lane] += cell_term(trees.log2, count, x_high - x_low, y_high - y_low)
                 continue
+            panel.sums[lane] -= cell_term(trees.log2, count, x_high - x_low, y_high - y_low)
             panel.wanted[0, lane], panel.wanted[1, lane] = min(panel.wanted[0, lane], y_bin), y_bin
             panel.next_member[left, lane] = place
             cell = panel.listed[np.uint64(listed)]
@@ -100,7 +100,7 @@ def _add_zeros(ranking: Ranking, panel: Panel, x: int, y: int, ranks: Any, place
 
 @helper
 def finish_row(ranking: Ranking, trees: Trees, panel: Panel, x: int, x_bin: int) -> None:
-    """Add to the partners' sums the cells that ``panel.deep`` marks for one bin of x."""
+    """Add to the partners' sums what the cells that ``panel.deep`` marks in one row gain."""
     listed = _place_cells(ranking, trees, panel, x, x_bin)
     if not listed:
         return

@@ -10,7 +10,7 @@ from pymcp.kernels.compiler import kernel
 from pymcp.kernels.ranks import Ranking, entry_of, find_cut, inverse_shares, zero_count
 from pymcp.kernels.scratch import aligned_zeros, in_lanes
 
-LANES = 8  # The partners that are tested at once.
+LANES = 16  # The partners that are tested at once.
 WINDOW = 64  # The members of a deep cell that are compared with a cut at once.
 
 
@@ -19,9 +19,11 @@ class Trees(NamedTuple):
 
     edges: NDArray[np.int64]  # Genes × the ranks that bound the deepest nodes, or bins.
     inverse_shares: NDArray[np.float64]  # Genes × nodes.
-    log_widths: NDArray[np.float64]  # Genes × nodes.
+    log_shares: NDArray[np.float64]  # Genes × nodes: log₂ of a node's width, less its parent's.
     log2: NDArray[np.float64]  # This and the next are from `exact_logarithms`.
     rounding: float
+    count_terms: NDArray[np.float64]  # c·log₂ c.
+    sets: NDArray[np.uint64]  # Of `bit_sets`, or empty.
     depth: int
 
 
@@ -32,13 +34,16 @@ class Panel(NamedTuple):
     n_partners: int
     ranks: NDArray[np.uint32]  # This and the next are samples × partners.
     bins: NDArray[np.uint8]
-    planes: NDArray[np.uint8]
+    planes: NDArray[np.uint16]
     edges: NDArray[Any]
     inverse_shares: NDArray[np.float64]
-    log_widths: NDArray[np.float64]
+    rough_shares: NDArray[np.float32]  # The same in single precision.
+    log_shares: NDArray[np.float64]
     table: NDArray[Any]
     sums: NDArray[np.float64]
-    cells: NDArray[np.int64]
+    cells: NDArray[np.int64]  # Those that are cut in some lane.
+    parts: NDArray[Any]  # For each of them, the counts of four parts × lanes.
+    cuts: NDArray[np.uint32]  # The places in `parts` of the lanes that are cut.
     deep: NDArray[np.int64]  # Per bin of x, a bit for each bin of y whose cell goes deeper.
     listed: NDArray[np.int64]  # Of one row's deep cells: lane, bin of y, first member and count.
     wanted: NDArray[np.uint8]  # The lowest and highest of their bins.
@@ -62,6 +67,7 @@ def exact_logarithms(n_samples: int) -> tuple[NDArray[np.float64], float]:
 def new_panel(trees: Trees, partners: NDArray[np.int64], n_samples: int) -> Panel:
     """Allocate a panel for up to 32 partners."""
     n_bins = 1 << trees.depth
+    n_cells = (n_bins**2 // 3 + 1) * PARTNERS // LANES
     count = np.uint16 if n_samples < 1 << 16 else np.uint32
 
     def by_lane(values: NDArray[Any], dtype: type) -> NDArray[Any]:
@@ -75,13 +81,16 @@ def new_panel(trees: Trees, partners: NDArray[np.int64], n_samples: int) -> Pane
         n_partners=len(partners),
         ranks=aligned_zeros((n_samples, PARTNERS), np.uint32),
         bins=aligned_zeros((n_samples, PARTNERS), np.uint8),
-        planes=aligned_zeros(planes_shape(n_samples, n_bins), np.uint8),
+        planes=aligned_zeros(planes_shape(n_samples, n_bins), np.uint16),
         edges=edges,
         inverse_shares=by_lane(trees.inverse_shares[:, : 2 * n_bins], np.float64),
-        log_widths=by_lane(trees.log_widths[:, : 2 * n_bins], np.float64),
+        rough_shares=by_lane(trees.inverse_shares[:, : 2 * n_bins], np.float32),
+        log_shares=by_lane(trees.log_shares[:, : 2 * n_bins], np.float64),
         table=aligned_zeros((n_bins + 1, n_bins + 1, PARTNERS), count),
         sums=aligned_zeros((PARTNERS,), np.float64),
-        cells=np.empty(2 * n_bins**2 * PARTNERS // LANES, np.int64),
+        cells=np.empty(n_cells, np.int64),
+        parts=aligned_zeros((n_cells * 4 * LANES,), count),
+        cuts=np.empty(n_cells * LANES, np.uint32),
         deep=aligned_zeros((n_bins, PARTNERS), np.int64),
         listed=np.empty((n_bins * PARTNERS, 4), np.int64),
         wanted=np.empty((2, PARTNERS), np.uint8),
@@ -94,10 +103,10 @@ def new_panel(trees: Trees, partners: NDArray[np.int64], n_samples: int) -> Pane
 
 
 @kernel
-def grow_trees(ranking: Ranking, trees: Trees) -> None:
-    """Cut every gene down to the trees' depth."""
+def grow_trees(ranking: Ranking, trees: Trees, first_gene: int, last_gene: int) -> None:
+    """Cut some genes down to the trees' depth."""
     n_bins = 1 << trees.depth
-    for gene in range(len(trees.edges)):
+    for gene in range(first_gene, last_gene):
         edges = trees.edges[gene]
         edges[0], edges[n_bins] = 0, ranking.n_samples
         node = 1
@@ -109,8 +118,10 @@ def grow_trees(ranking: Ranking, trees: Trees) -> None:
                 shares = inverse_shares(low, cut, high)
                 trees.inverse_shares[gene, 2 * node] = shares[0]
                 trees.inverse_shares[gene, 2 * node + 1] = shares[1]
-                trees.log_widths[gene, 2 * node] = trees.log2[cut - low]
-                trees.log_widths[gene, 2 * node + 1] = trees.log2[high - cut]
+                trees.log_shares[gene, 2 * node] = trees.log2[cut - low] - trees.log2[high - low]
+                trees.log_shares[gene, 2 * node + 1] = (
+                    trees.log2[high - cut] - trees.log2[high - low]
+                )
                 node += 1
 
 
