@@ -133,7 +133,11 @@ def joint_sums(expression: Expression, sources: Genes, runner: Runner) -> JointS
     columns = runs_of(np.arange(n_genes + 1), tile_width(rows), node_changes(rows))
     tiles = [Tile(r, c) for r in shares for c in columns if not mirrors or c.start < r.stop]
     nodes = nodes_of(rows, [tile.columns for tile in tiles])
-    runner.fill("Correlations", bundle, tiles, compute, nodes)
+    costs = [
+        listed[r.start].by_sample.nnz * int(rows.indptr[c.stop] - rows.indptr[c.start])
+        for r, c in tiles
+    ]
+    runner.fill("Correlations", bundle, tiles, compute, nodes, costs)
     for matrix in matrices if mirrors else ():
         mirror_lower(matrix, runner)
     correlations, of_ranks, support = matrices

@@ -99,8 +99,8 @@ def run() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     status = main()
-    if "mpi4py" in sys.modules and status != 130:
-        sys.exit(status)  # MPI must shut down in order.
+    if (mpi := sys.modules.get("mpi4py.MPI")) and status != 130:
+        mpi.Finalize()
     # Every file is closed. Unloading numba would take a tenth of a second, and a thread may
     # still be in the tile that Ctrl-C interrupted.
     os._exit(status)

@@ -7,7 +7,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
+from functools import partial
 from importlib import import_module
+from itertools import count
+from threading import Event
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -53,6 +56,7 @@ class Runner(Workspace):
         self._lap_start = time.monotonic()
         self._stages = 0
         self._was_interrupted = False
+        self._counters = self.storage.array((2, 1), np.int64)
         self._pool = ThreadPoolExecutor(
             self.threads, "pymcp", lowest_level.set, (lowest_level.get(),)
         )
@@ -81,12 +85,13 @@ class Runner(Workspace):
         tiles: Sequence[Tile],
         compute: Callable[[Tile], NDArray[Any]],
         nodes: Nodes = None,
+        costs: Sequence[int] | None = None,
     ) -> None:
         """Compute a matrix's tiles, each once among all ranks, and keep them in the checkpoint."""
         self._stages += 1
         self.processes.exchange()  # No rank may still be reading what is about to change.
-        # Dealt out in order of size, they give all ranks equal shares.
-        order = np.argsort([tile.size(matrix.shape) for tile in tiles], kind="stable")
+        # Dealt out in order of cost, they give all nodes equal shares.
+        order = np.argsort(costs or [tile.size(matrix.shape) for tile in tiles], kind="stable")
         tiles = [tiles[index] for index in order]
         ranks = self.processes.deal(len(tiles), None if nodes is None else nodes[order])
 
@@ -99,8 +104,7 @@ class Runner(Workspace):
                     self._stages, tile, matrix[tile], lambda: compute(tile)
                 )
 
-        own = np.flatnonzero(ranks == self.processes.rank).tolist()
-        self._loop(stage, own, work, is_brief=False)
+        self._loop(stage, self._of_this_node(ranks), work, is_brief=False)
         self.processes.exchange()
         self.processes.spread(matrix, tiles, ranks, self.storage.release)
 
@@ -113,10 +117,9 @@ class Runner(Workspace):
         serial: bool = False,
     ) -> None:
         """Change shared arrays in place, once on each node: for work cheaper than sending it."""
-        rank, size = self.processes.node_rank, self.processes.node_size
-        own = (items if rank == 0 else ()) if serial else items[rank::size]
+        own = () if serial and self.processes.node_rank else items
         self.processes.exchange()
-        self._loop(stage, own, work, serial=serial, is_brief=not serial)
+        self._loop(stage, own, work, serial=serial, is_alone=serial, is_brief=not serial)
         self.processes.exchange()
 
     def collect(
@@ -127,10 +130,11 @@ class Runner(Workspace):
         nodes: Nodes = None,
     ) -> list[Result]:
         """Compute a small result for each item, and give all of them to every rank."""
-        ranks = self.processes.deal(len(items), nodes).tolist()
-        own = [item for item, rank in zip(items, ranks, strict=True) if rank == self.processes.rank]
-        shares = list(map(iter, self.processes.exchange(self._loop(stage, own, compute))))
-        return [next(shares[rank]) for rank in ranks]
+        own = self._of_this_node(self.processes.deal(len(items), nodes))
+        done = self._loop(stage, own, lambda index: compute(items[index]))
+        shares = self.processes.exchange({own[place]: result for place, result in done.items()})
+        results = {index: result for share in shares for index, result in share.items()}
+        return [results[index] for index in range(len(items))]
 
     def of_each_node(self, value: Result) -> list[Result]:
         values = self.processes.exchange(value)
@@ -143,7 +147,8 @@ class Runner(Workspace):
         take: Callable[[Item, list[Result]], Any],
     ) -> None:
         leads = self.processes.node_rank == 0
-        received = self.processes.trade(self._loop("Trading", wanted if leads else (), make))
+        made = self._loop("Trading", wanted if leads else (), make, is_alone=True)
+        received = self.processes.trade([made[place] for place in sorted(made)])
         if leads:
             take(wanted[self.node], received)
             self.storage.release()
@@ -164,31 +169,46 @@ class Runner(Workspace):
             self.processes.spread(array, indexes, ranks, self.storage.release)
         return results
 
+    def _of_this_node(self, ranks: NDArray[np.int64]) -> list[int]:
+        return np.flatnonzero(np.take(self.processes.node_of, ranks) == self.node).tolist()
+
+    def _turns(self, *, is_alone: bool) -> Callable[[], int]:
+        """Count off a loop's items among the threads of all ranks on the node.
+
+        So a slow core holds no other up.
+        """
+        if is_alone or self.processes.node_size == 1:
+            return count().__next__
+        from pymcp.kernels.turns import take_turn
+
+        # An exchange follows every loop, so nobody is using the other counter.
+        self._counters = self._counters[::-1]
+        self._counters[1] = 0
+        return partial(take_turn, self._counters[0])
+
     def _loop(
         self,
         stage: str,
         items: Sequence[Item],
         work: Callable[[Item], Result],
+        *,
         serial: bool = False,
+        is_alone: bool = False,
         is_brief: bool = True,
-    ) -> list[Result]:
-        results: list[Any] = [None] * len(items)
+    ) -> dict[int, Result]:
+        """Give, by their places, the results of those items that this rank took."""
+        results: dict[int, Result] = {}
         # Mixing large and small tiles makes the share done a fair guide to the time left.
         order = sorted(
             range(len(items)), key=lambda i: i if serial else -(i + 1) * _GOLDEN_RATIO % 1
         )
-        waiting = order[::-1]
-        done: list[int] = []
+        next_turn, stop = self._turns(is_alone=is_alone), Event()
+        n_ranks = 1 if is_alone else self.processes.node_size
 
         def take_tiles() -> None:
-            while True:
-                try:
-                    index = waiting.pop()
-                except IndexError:
-                    return
-                results[index] = work(items[index])
+            while not stop.is_set() and (turn := next_turn()) < len(order):
+                results[order[turn]] = work(items[order[turn]])
                 self.storage.release()
-                done.append(index)
 
         n_threads = 1 if serial else min(self.threads, len(items))
         try:
@@ -203,12 +223,13 @@ class Runner(Workspace):
                     finished, busy = wait(busy, 0.1, "FIRST_EXCEPTION")
                     for future in finished:
                         future.result()
-                    progress.report(len(done))
+                    progress.report(min(len(results) * n_ranks, len(items)))
                     if self.processes.has_failed_elsewhere():
-                        waiting.clear()  # The exchange that follows every loop raises the error.
-        finally:
-            waiting.clear()
-            self._was_interrupted |= len(done) < len(items)
+                        stop.set()  # The exchange that follows every loop raises the error.
+        except BaseException:
+            stop.set()
+            self._was_interrupted = True
+            raise
         return results
 
 

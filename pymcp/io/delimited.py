@@ -120,9 +120,13 @@ def usual_width(rows: list[list[str]]) -> int:
     return max(widths, key=lambda width: (widths[width], width))
 
 
+def shielded(name: str) -> str:
+    """Put an apostrophe before a name that a spreadsheet would take for a formula."""
+    return f"'{name}" if _FORMULA.match(name) else name
+
+
 def shield(names: Iterable[str]) -> Names:
-    """Put an apostrophe before each name that a spreadsheet would take for a formula."""
-    return as_names(f"'{name}" if _FORMULA.match(name) else name for name in names)
+    return as_names(map(shielded, names))
 
 
 def clean_names(cells: Iterable[str]) -> Names:

@@ -42,12 +42,14 @@ def _digits(numbers: NDArray[Any]) -> str:
     return ",".join(cells)
 
 
-def as_cells(values: NDArray[Any]) -> list[Any]:
+def as_cells(values: NDArray[Any]) -> list[str]:
     import pandas as pd
 
     if values.dtype.kind in "iuf":
         return _digits(values).split(",")
-    return np.where(pd.isna(values), "", values.astype(object)).tolist()
+    if pd.api.types.infer_dtype(values, skipna=False) == "string":
+        return values.tolist()
+    return list(map(str, np.where(pd.isna(values), "", values.astype(object))))
 
 
 def _as_lines(rows: list[Any], separator: str, **dialect: Any) -> str:
@@ -68,8 +70,6 @@ def write_table(
     for band in split(len(table), _ROWS_AT_ONCE):
         cells = [as_cells(column[band]) for column in columns]
         texts = [cells[n] for n, column in enumerate(columns) if column.dtype.kind not in "iuf"]
-        for text in texts:
-            text[:] = map(str, text)
         letters, rows = "".join(map("".join, texts)), zip(*cells, strict=True)
         if len(columns) < 2 or any(mark in letters for mark in f'{separator}"\r\n'):
             stream.write(_as_lines(list(rows), separator, **dialect))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from pymcp.data.bands import DenseBands
 from pymcp.data.expression import Expression
 from pymcp.data.names import Names
-from pymcp.io.delimited import shield
+from pymcp.io.delimited import shield, shielded
 from pymcp.io.files import FilePath, writing
 from pymcp.io.graphs import check_plain_names
 from pymcp.io.h5ad_output import write_h5ad
@@ -74,11 +75,13 @@ def write_shielded(pieces: Iterable[pd.DataFrame], stream: IO[str], separator: s
     """Write a table that people may open in a spreadsheet. Its text stays text there."""
     import pandas as pd
 
+    shield_once = cache(shielded)  # The same genes come in every piece.
     for number, piece in enumerate(pieces):
         table = piece.copy(deep=False)
         for name in [name for name, dtype in table.dtypes.items() if dtype.kind == "O"]:
             codes, names = pd.factorize(table[name])
-            table[name] = np.append(shield(names), "")[codes]  # A missing value's code is -1.
+            # A missing value's code is -1.
+            table[name] = np.array([*map(shield_once, names.tolist()), ""], object)[codes]
         write_table(table, stream, separator, header=number == 0)
 
 

@@ -56,15 +56,38 @@ def _learning_cost(size: Size, known: Truth) -> Needs:
     return Needs((1,), int(working), scoring, fitting)
 
 
-def cost(size: Size, settings: Fitting) -> Needs:
+def _joint_cost(size: Size) -> Needs:
+    from pymcp.association.components import SAMPLES_TO_MEASURE
+    from pymcp.association.support import support_dtype
+
+    expression = size.expression
+    n_listed = int(expression.detected()[size.sources].sum())
+    n_measured = expression.n_samples // max(1, expression.n_samples // SAMPLES_TO_MEASURE)
+    shared_samples = (
+        n_listed / size.n_sources * size.n_values / expression.n_genes / expression.n_samples
+    )
+    return Needs(
+        bytes_per_pair=(4, 4, support_dtype(expression.n_samples).itemsize, 4, 2),
+        working_bytes=1_500 * expression.n_genes + 1_500 * n_measured,
+        nanoseconds_per_pair=shared_samples + 40,
+        value_bytes=12 * n_listed,
+        nanoseconds_per_value=40,
+    )
+
+
+def _plain_cost(size: Size) -> Needs:
     from pymcp.association.correlation import is_mostly_filled
 
     expression = size.expression
     # Two products for the curves, then the passes that find the components.
     curves = 2 * costs.product_nanoseconds(size) if is_mostly_filled(expression) else 0
     components = 8 * 4 * 48 * expression.n_genes + 120 * expression.n_samples * size.n_threads
-    scoring = Needs((), components, curves + 25, nanoseconds_per_value=15)
-    needs = costs.correlating(size, 4, 4, 2).then(scoring)
+    scoring = Needs((), components, curves + 50, nanoseconds_per_value=15)
+    return costs.correlating(size, 4, 4, 2).then(scoring)
+
+
+def cost(size: Size, settings: Fitting) -> Needs:
+    needs = _joint_cost(size) if size.is_joint else _plain_cost(size)
     return needs if settings.known is None else needs.then(_learning_cost(size, settings.known))
 
 

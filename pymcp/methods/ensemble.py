@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pymcp.messages import InputError
 from pymcp.methods import costs
@@ -60,8 +60,9 @@ class Mixing(Fitting, Paths):
                     "`path_length`"
                 )
 
-    def __post_init__(self) -> None:
+    def __init__(self, **given: Any) -> None:
         """Without known edges, work out the coefficients and the path length from each other."""
+        super().__init__(**given)
         if self.known is None:
             equal = [1 / self.path_length] * self.path_length
             shares = tuple(map(float, equal if self.coefficients is None else self.coefficients))

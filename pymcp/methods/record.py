@@ -23,6 +23,7 @@ class Size(NamedTuple):
     expression: Expression
     sources: Genes
     n_threads: int  # On one node.
+    is_joint: bool = False  # Whether the method itself gives support and rates, by `joint_sums`.
 
     @property
     def n_sources(self) -> int:

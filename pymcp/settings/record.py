@@ -1,7 +1,7 @@
 """Declaring options. A field of a `Settings` class is the only place where one is written."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import FrozenInstanceError, dataclass, field, fields
 from typing import (
     Any,
     ClassVar,
@@ -81,13 +81,31 @@ def _describe_fields(kind: Any) -> Records:
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 class Settings:
-    """Options that belong together. Each subclass is a frozen dataclass."""
+    """Options that belong together. Each subclass is a dataclass that can't be changed.
+
+    They share these methods: generating them for each would take a tenth of a small job's time.
+    """
 
     _records: ClassVar[Records]
 
     def __init_subclass__(cls) -> None:
-        dataclass(frozen=True, kw_only=True)(cls)
+        cls.__doc__ = cls.__doc__ or cls.__name__  # Else one is made from the signature.
+        dataclass(init=False, repr=False, eq=False, kw_only=True)(cls)
         cls._records = _describe_fields(cls)
+
+    def __init__(self, **given: Any) -> None:
+        if unknown := given.keys() - self._records.keys():
+            raise TypeError(f"{type(self).__name__} has no option {min(unknown)}")
+        vars(self).update({name: each.default for name, each in self._records.items()} | given)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise FrozenInstanceError(f"cannot assign to field {name!r}")
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(**{vars(self)})"
 
     @classmethod
     def records(cls, *names: str) -> Records:

@@ -26,7 +26,7 @@ class Cost(NamedTuple):
 def _job_needs(size: Size, job: Job) -> Needs:
     expression = size.expression
     own = needs = job.method.cost(size, job.settings)
-    if job.preparing.min_detected != 0 and has_sparse_genes(expression):
+    if not size.is_joint and job.preparing.min_detected != 0 and has_sparse_genes(expression):
         counts = support_dtype(expression.n_samples).itemsize
         bits = expression.n_genes * expression.n_samples // 8
         needs = needs.then(Needs((counts,), 0, 5 + expression.n_samples / 1000, 0, bits, 5))
@@ -34,7 +34,7 @@ def _job_needs(size: Size, job: Job) -> Needs:
     needs = needs.then(Needs((1,) * (has_known + (job.genes.candidates is not None))))
 
     describing = Needs()
-    if job.gives_fdr:
+    if job.gives_fdr and not size.is_joint:
         describing = costs.correlating(size, 4, of_ranks=True).then(costs.RESCORING)
     if not job.method.weighs_signs:  # One that does has the correlations already.
         describing = describing.then(costs.correlating(size, 2))

@@ -112,11 +112,12 @@ def prepare(loader: Loader, job: Job, runner: Runner) -> Prepared:
     facts = facts | {"min_detected": least}
     expression = silence_rare_genes(expression, least)
     expression = without_covariate_effects(expression)
-    if not job.method.takes_lazy_rows or not has_joint_sums(expression, runner):
+    is_joint = job.method.takes_lazy_rows and has_joint_sums(expression, runner)
+    if not is_joint:
         expression = expression.held()
     job = _with_pairs_read(job, expression, sources)
 
-    size = Size(expression, sources, runner.threads * runner.processes.node_size)
+    size = Size(expression, sources, runner.threads * runner.processes.node_size, is_joint)
     cost = plan_job(size, job, runner)
     threads = counted(runner.threads * runner.processes.size, "thread")
     log.info(f"Method {job.method.name} on {threads}: {cost}")
