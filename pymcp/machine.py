@@ -1,8 +1,10 @@
 """The cores and memory that this process may use, within container and scheduler limits."""
 
+import ctypes
 import math
 import os
 import re
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -86,6 +88,12 @@ def core_quota() -> float:
 
 def memory_in_use() -> int:
     return int(psutil.Process().memory_info().rss)
+
+
+def give_back_freed_memory() -> None:
+    """The GNU allocator keeps what was freed, which would count as in use."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _held_by_group(group: Path) -> int:

@@ -61,11 +61,11 @@ def _times_sparse(expression: Expression, scales: Singles, columns: Singles) -> 
     rows = expression.by_gene
     sums = in_shares(_STAGE, rows, spread, size=_VALUES_AT_ONCE)
     # Centring and conditioning these few columns has the effect of doing so to every gene.
-    centred = sums.T - sums.mean(axis=0, dtype=np.float64)[:, None]
-    if conditioning := expression.conditioning:
-        centred -= conditioning.fitted(conditioning.loadings(centred))
+    means = sums.mean(axis=0, dtype=np.float64)
     of_samples = aligned_zeros(sums.shape, np.float32)
-    of_samples[:] = centred.T
+    np.subtract(sums, means, out=of_samples, casting="same_kind")
+    if conditioning := expression.conditioning:
+        of_samples -= conditioning.fitted(conditioning.loadings(of_samples.T)).T
     products = per_gene(_STAGE, rows, lambda b, _: thin_product(b, of_samples), _VALUES_AT_ONCE)
     return products[:, :width] * scales[:, None]
 

@@ -73,13 +73,15 @@ class Storage:
         and ``values`` that of what it makes of the expression. A job that can't run is refused
         here, before it starts.
         """
+        if machine.memory_in_use() > self.budget // 8:
+            machine.give_back_freed_memory()
         self._measure()
         counts = self.in_memory, self.in_values, self._most_in_memory
         held, held_values, most_held = np.max(self.processes.exchange(counts), axis=0).tolist()
         alive = [array for each in self.on_disk if (array := each()) is not None]
         spills = held_values + values > self._room_for_values()
         if alive or spills:
-            working += self.threads * self.processes.node_size * _PAGES_PER_THREAD
+            working = max(working, self.threads * self.processes.node_size * _PAGES_PER_THREAD)
         self.reserved = working
         memory = self.baseline + held + working
         everything = size_text(memory + values + sum(matrices))
