@@ -14,8 +14,8 @@ from pymcp.kernels.compiler import helper, kernel
 from pymcp.kernels.information import log2, plausible
 from pymcp.kernels.simd import HAS_AVX512, load, multiply_add, select, splat, store
 
-# Three sums and a row of the panel must fit in the registers.
-LANES = 64 if HAS_AVX512 else 32
+_QUARTER = 16 if HAS_AVX512 else 8  # A register.
+LANES = 4 * _QUARTER
 AT_ONCE = 3  # Weights are stored, and summed, in threes.
 MOST_PER_SUM = 512  # Summing in two steps keeps single precision good for any number of samples.
 EMPTY = 1e-12  # A bin with no more weight than this adds nothing.
@@ -118,29 +118,48 @@ def _fill_partner_values(
 
 
 @helper
-def _add_to(joint: Any, row: int, sums: Any) -> None:
-    store(joint, row * LANES, load(joint, row * LANES, LANES) + sums)
+def _add_weighted(sums: Any, partner_values: Any, place: int, weights: Any) -> Any:
+    values = load(partner_values, place, _QUARTER)
+    return (
+        multiply_add(values, weights[0], sums[0]),
+        multiply_add(values, weights[1], sums[1]),
+        multiply_add(values, weights[2], sums[2]),
+    )
+
+
+@helper
+def _add_to(joint: Any, place: int, sums: Any) -> None:
+    for row in range(AT_ONCE):
+        store(joint, place + row * LANES, load(joint, place + row * LANES, _QUARTER) + sums[row])
 
 
 @helper
 def _sum_jointly(splines: Splines, gene: int, partner_values: Any, joint: Any) -> None:
-    """Set ``joint`` to the gene's bins × the partners, over the gene's non-zero samples."""
+    """Set ``joint`` to the gene's bins × the partners, over the gene's non-zero samples.
+
+    The partners go a quarter at a time, since AVX2 has one register to spare for their values.
+    """
     for row in range(len(joint)):
         store(joint, row * LANES, splat(np.float32(0), LANES))
-    bounds, weights = splines.bounds[gene], splines.weights
+    bounds, weights, zeros = splines.bounds[gene], splines.weights, splat(np.float32(0), _QUARTER)
     for group in range(len(bounds) - 1):
         for index in range(0, weights.shape[1], AT_ONCE):
             for start in range(bounds[group], bounds[group + 1], MOST_PER_SUM):
-                first = second = third = splat(np.float32(0), LANES)
+                a = b = c = d = zeros, zeros, zeros
                 stop = min(start + MOST_PER_SUM, bounds[group + 1])
                 for entry in range(np.uint64(start), np.uint64(stop)):
-                    row = load(partner_values, np.int64(splines.samples[entry]) * LANES, LANES)
-                    first = multiply_add(row, weights[entry, np.uint64(index)], first)
-                    second = multiply_add(row, weights[entry, np.uint64(index + 1)], second)
-                    third = multiply_add(row, weights[entry, np.uint64(index + 2)], third)
-                _add_to(joint, group + index, first)
-                _add_to(joint, group + index + 1, second)
-                _add_to(joint, group + index + 2, third)
+                    place = np.int64(splines.samples[entry]) * LANES
+                    own = (
+                        weights[entry, np.uint64(index)],
+                        weights[entry, np.uint64(index + 1)],
+                        weights[entry, np.uint64(index + 2)],
+                    )
+                    a = _add_weighted(a, partner_values, place, own)
+                    b = _add_weighted(b, partner_values, place + _QUARTER, own)
+                    c = _add_weighted(c, partner_values, place + 2 * _QUARTER, own)
+                    d = _add_weighted(d, partner_values, place + 3 * _QUARTER, own)
+                for quarter, sums in enumerate((a, b, c, d)):
+                    _add_to(joint, (group + index) * LANES + quarter * _QUARTER, sums)
 
 
 @helper
