@@ -38,14 +38,10 @@ def in_eights(typing: Any, vector: Any) -> Any:
 
 
 @any_intrinsic
-def ones_from(typing: Any, places: Any) -> Any:
-    """Set the bits of 32 16-bit lanes from a place on: none, for a place of 16 or more."""
+def look_up(typing: Any, tables: Any, codes: Any) -> Any:
+    """Look 64 bytes' low halves up, each 16 in their own table; from 128 gives 0. AVX-512 only."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind = arguments[0].type
-        if not HAS_AVX512:
-            is_inside = builder.icmp_unsigned("<", arguments[0], kind(16))
-            return builder.select(is_inside, builder.shl(kind(-1), arguments[0]), kind(0))
-        return call_llvm(builder, "llvm.x86.avx512.psllv.w.512", kind, [kind(-1), arguments[0]])
+        return call_llvm(builder, "llvm.x86.avx512.pshuf.b.512", arguments[0].type, arguments)
 
-    return places(places), emit
+    return tables(tables, codes), emit

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pymcp.kernels.adaptive.bit_slices import in_eights, majority, ones_from
+from pymcp.kernels.adaptive.bit_slices import in_eights, look_up, majority
 from pymcp.kernels.compiler import helper
 from pymcp.kernels.ranks import Ranking, entry_of, zero_count
 from pymcp.kernels.simd import (
@@ -21,33 +21,41 @@ from pymcp.kernels.simd import (
     load,
     maximum,
     prefetch,
+    select,
+    splat,
     store,
     view,
 )
 
 PARTNERS = 32
-BINS_PER_PLANE = 16  # Those counted in one pass: a 16-bit word for each partner.
+BINS_PER_PLANE = 16  # Those counted in one pass: 64 bytes a sample, two for each partner.
+_BITS_OF_BINS = np.array(
+    [
+        0xFF << (gene_bin % 16 - parity + 1) // 2 & 0xFF
+        for parity in (0, 1)
+        for gene_bin in range(32)
+    ],
+    np.uint8,
+)
 _MOST_PER_COUNT = 240  # Counters have eight bits.
 
 
 def planes_shape(n_samples: int, n_bins: int) -> tuple[int, int, int]:
-    """AVX-512 makes a sample's bits from its bins faster than the cache could bring them."""
-    return 0 if HAS_AVX512 else n_samples, n_bins // BINS_PER_PLANE, PARTNERS
+    """AVX-512 makes a sample's bits from its bins as it goes, and so needs no planes."""
+    return 0 if HAS_AVX512 else n_samples, n_bins // BINS_PER_PLANE, 64
 
 
 @helper
-def _bits(bins: Any, sample: int, plane: int) -> Any:
-    """Give a word for each partner, with a bit for each bin of a plane from its own on."""
-    own, first = convert(load(bins, sample * PARTNERS, PARTNERS), np.uint16), plane * BINS_PER_PLANE
-    return ones_from(maximum(own, first) - first)
-
-
-@helper
-def spread_bins(bins: NDArray[np.uint8], planes: NDArray[np.uint16]) -> None:
+def spread_bins(bins: NDArray[np.uint8], planes: NDArray[np.uint8]) -> None:
     """Turn bins (samples × partners) into ``planes``."""
     for sample in range(len(planes)):
+        own = load(bins, sample * PARTNERS, PARTNERS)
         for plane in range(planes.shape[1]):
-            store(planes[sample, plane], 0, _bits(bins, sample, plane))
+            for parity in range(2):
+                bits, first = splat(np.uint8(0), PARTNERS), plane * BINS_PER_PLANE + parity
+                for bit in range(8):
+                    bits = select(own <= first + 2 * bit, bits | (1 << bit), bits)
+                store(planes[sample, plane], parity * PARTNERS, bits)
 
 
 @helper
@@ -65,17 +73,28 @@ def _swap_bits(a: Any, b: Any, shift: int, mask: int) -> Any:
 @helper
 def _stored_bits(plane: Any, sample: int) -> Any:
     _, planes, number, n_planes = plane
-    return view(load(planes, (sample * n_planes + number) * PARTNERS, PARTNERS), np.uint64)
+    return view(load(planes, (sample * n_planes + number) * 64, 64), np.uint64)
 
 
 @helper
 def _made_bits(plane: Any, sample: int) -> Any:
-    return view(_bits(plane[0], sample, plane[2]), np.uint64)
+    # Earlier bins count as the plane's first. Later ones reach 128, which is looked up as 0.
+    own, first = load(plane[0], sample * PARTNERS, PARTNERS), plane[2] * BINS_PER_PLANE
+    codes = concatenate(own, own)
+    if plane[3] > 1:
+        codes = maximum(codes, first) + (128 - BINS_PER_PLANE - first)
+    return view(look_up(load(_BITS_OF_BINS, 0, 64), codes), np.uint64)
 
 
 @helper
-def _bits_of_two_planes(plane: Any, sample: int) -> Any:
-    return view(concatenate(_bits(plane[0], sample, 0), _bits(plane[0], sample, 1)), np.uint64)
+def _bits_of_both_planes(plane: Any, sample: int) -> Any:
+    """Where there are only two, each can do without one of the steps of `_made_bits`."""
+    own, table = load(plane[0], sample * PARTNERS, PARTNERS), load(_BITS_OF_BINS, 0, 64)
+    first = look_up(table, concatenate(own, own) + (128 - BINS_PER_PLANE))
+    return view(
+        concatenate(first, look_up(table, maximum(concatenate(own, own), BINS_PER_PLANE))),
+        np.uint64,
+    )
 
 
 _bits_of_plane = _made_bits if HAS_AVX512 else _stored_bits
@@ -146,11 +165,9 @@ def _add_counts(counts: Any, table: Any, source: int, target: int, first_plane: 
     """Set the table's row at ``target`` to that at ``source`` plus the counts of some planes."""
     for bit in range(8):
         for plane, some in enumerate(in_eights(counts[bit])):
-            column = (1 + (first_plane + plane) * BINS_PER_PLANE + bit) * PARTNERS
-            for added in (view(some, np.uint16) & 0xFF, view(some, np.uint16) >> 8):
-                before = load(table, source + column, PARTNERS)
-                store(table, target + column, before + convert(added, table.dtype))
-                column += 8 * PARTNERS
+            column = (1 + (first_plane + plane) * BINS_PER_PLANE + 2 * bit) * PARTNERS
+            added = convert(view(some, np.uint8), table.dtype)
+            store(table, target + column, load(table, source + column, 64) + added)
 
 
 @helper
@@ -159,43 +176,43 @@ def count_jointly(
     gene: int,
     edges: NDArray[np.int64],
     bins: NDArray[np.uint8],
-    planes: NDArray[np.uint16],
+    planes: NDArray[np.uint8],
     partner_edges: NDArray[Any],
     table: NDArray[Any],
 ) -> None:
     """Set ``table[i, j, p]`` to the samples in the gene's first i bins and partner p's first j."""
-    n_bins = len(edges) - 1
+    n_bins, samples = len(edges) - 1, ranking.samples
     row, n_planes = (n_bins + 1) * PARTNERS, n_bins // BINS_PER_PLANE
-    stop = ranking.offsets[gene]
-    for gene_bin in range(n_bins):
+    has_zeros, stop = zero_count(ranking, gene) > 0, ranking.offsets[gene]
+    for gene_bin in range(n_bins if has_zeros else n_bins - 1):
         start, stop = stop, entry_of(ranking, gene, edges[gene_bin + 1])
         source, target = gene_bin * row, (gene_bin + 1) * row
         for entry in range(start, min(stop, start + 256), 16):
-            prefetch(ranking.samples, entry + 1024)
+            prefetch(samples, entry + 1024)
             if n_planes > 1:  # For the cells that go deeper than the table.
                 prefetch(ranking.run_starts, entry)
         while True:
             end = min(start + _MOST_PER_COUNT, stop)
             done = 0
-            if HAS_AVX512:  # noqa: SIM102  Alone, the test lets numba leave the branch out.
-                if n_planes == 2:
-                    both = _count_bits(_bits_of_two_planes, (bins,), ranking.samples, start, end)
-                    _add_counts(both, table, source, target, 0)
-                    done = 2
-            if n_planes == 1:  # Constants save an instruction or two in five.
-                only = _count_bits(
-                    _bits_of_plane, (bins, planes, 0, 1), ranking.samples, start, end
-                )
+            if n_planes == 1:  # As constants, these save two instructions in five.
+                only = _count_bits(_bits_of_plane, (bins, planes, 0, 1), samples, start, end)
                 _add_counts(only, table, source, target, 0)
                 done = 1
+            if HAS_AVX512:  # noqa: SIM102  Alone, the test lets numba leave the branch out.
+                if n_planes == 2:
+                    both = _count_bits(_bits_of_both_planes, (bins,), samples, start, end)
+                    _add_counts(both, table, source, target, 0)
+                    done = 2
             for number in range(done, n_planes):  # Later ones find the samples in the cache.
                 plane = bins, planes, number, n_planes
-                counts = _count_bits(_bits_of_plane, plane, ranking.samples, start, end)
+                counts = _count_bits(_bits_of_plane, plane, samples, start, end)
                 _add_counts(counts, table, source, target, number)
             if end == stop:
                 break
             start, source = end, target
-    if zero_count(ranking, gene) == 0:
+    if not has_zeros:  # The last row is the partners' own totals.
+        for column in range(PARTNERS, row, PARTNERS):
+            store(table, n_bins * row + column, load(partner_edges, column, PARTNERS))
         return
     # The gene's zeros are whatever the partners' bins still lack, so they cost nothing to count.
     first = 1

@@ -34,15 +34,16 @@ class Panel(NamedTuple):
     n_partners: int
     ranks: NDArray[np.uint32]  # This and the next are samples × partners.
     bins: NDArray[np.uint8]
-    planes: NDArray[np.uint16]
+    planes: NDArray[np.uint8]
     edges: NDArray[Any]
     inverse_shares: NDArray[np.float64]
     rough_shares: NDArray[np.float32]  # The same in single precision.
     log_shares: NDArray[np.float64]
     table: NDArray[Any]
     sums: NDArray[np.float64]
-    cells: NDArray[np.int64]  # Those that are cut in some lane.
-    parts: NDArray[Any]  # For each of them, the counts of four parts × lanes.
+    tested: NDArray[np.int64]  # The cells that are reached in some lane, a slot for each.
+    parts: NDArray[Any]  # For each slot, the counts of four parts × lanes.
+    cells: NDArray[np.int64]  # The slots that are cut in some lane.
     cuts: NDArray[np.uint32]  # The places in `parts` of the lanes that are cut.
     deep: NDArray[np.int64]  # Per bin of x, a bit for each bin of y whose cell goes deeper.
     listed: NDArray[np.int64]  # Of one row's deep cells: lane, bin of y, first member and count.
@@ -81,13 +82,14 @@ def new_panel(trees: Trees, partners: NDArray[np.int64], n_samples: int) -> Pane
         n_partners=len(partners),
         ranks=aligned_zeros((n_samples, PARTNERS), np.uint32),
         bins=aligned_zeros((n_samples, PARTNERS), np.uint8),
-        planes=aligned_zeros(planes_shape(n_samples, n_bins), np.uint16),
+        planes=aligned_zeros(planes_shape(n_samples, n_bins), np.uint8),
         edges=edges,
         inverse_shares=by_lane(trees.inverse_shares[:, : 2 * n_bins], np.float64),
         rough_shares=by_lane(trees.inverse_shares[:, : 2 * n_bins], np.float32),
         log_shares=by_lane(trees.log_shares[:, : 2 * n_bins], np.float64),
         table=aligned_zeros((n_bins + 1, n_bins + 1, PARTNERS), count),
         sums=aligned_zeros((PARTNERS,), np.float64),
+        tested=np.empty(n_cells, np.int64),
         cells=np.empty(n_cells, np.int64),
         parts=aligned_zeros((n_cells * 4 * LANES,), count),
         cuts=np.empty(n_cells * LANES, np.uint32),

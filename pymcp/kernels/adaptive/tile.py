@@ -96,12 +96,19 @@ def _uneven(panel: Panel, parts: Any, x_shares: Any, y_child: int, reached: int)
 
 
 @helper
-def _record(panel: Panel, end: int, cell: int, parts: Any) -> int:
-    """Keep a cell and its parts' counts, if it is cut in any lane, without a branch."""
-    panel.cells[np.uint64(end)] = cell
+def _record(panel: Panel, slot: int, cell: int, parts: Any) -> None:
+    panel.tested[np.uint64(slot)] = cell
     for part in range(4):
-        store(panel.parts, (4 * end + part) * LANES, parts[part])
-    return end + (_unpack(cell)[3] != 0)
+        store(panel.parts, (4 * slot + part) * LANES, parts[part])
+
+
+@helper
+def _keep_cut(panel: Panel, first_slot: int, last_slot: int, end: int) -> int:
+    """Add to the list those cells that are cut in some lane, without a branch."""
+    for slot in range(first_slot, last_slot):
+        panel.cells[np.uint64(end)] = slot
+        end += _unpack(panel.tested[np.uint64(slot)])[3] != 0
+    return end
 
 
 @helper
@@ -110,24 +117,30 @@ def _find_cuts(trees: Trees, panel: Panel, x: int) -> tuple[int, int]:
     table, n_bins = panel.table, 1 << trees.depth
     down, across = n_bins // 2 * (n_bins + 1) * PARTNERS, n_bins // 2 * PARTNERS
     x_inverse = trees.inverse_shares[x]
-    start = end = 0
     # A gene with itself would be the costliest pair of all, and is never wanted.
     partners = load(panel.genes, 0, PARTNERS)
     others = to_bits((partners < x) | (partners > x)) & ((1 << panel.n_partners) - 1)
+    slot = start = 0
     for lane in range(0, PARTNERS, LANES):
         whole = _pack(1, 1, lane, (others >> lane) & ((1 << LANES) - 1))
-        end = _record(panel, end, whole, _parts(table, lane, down, across))
+        _record(panel, slot, whole, _parts(table, lane, down, across))
+        slot += 1
+    end = _keep_cut(panel, 0, slot, 0)
     for level in range(1, trees.depth):
-        nodes, down, across, stop = 1 << level, down >> 1, across >> 1, end
-        for position in range(4 * start, 4 * stop):
-            x_whole, y_whole, lane, reached = _unpack(panel.cells[np.uint64(position >> 2)])
-            x_node, y_node = 2 * x_whole + (position >> 1 & 1), 2 * y_whole + (position & 1)
-            corner = 2 * ((x_node - nodes) * down + (y_node - nodes) * across) + lane
-            parts = _parts(table, corner, down, across)
-            x_shares = x_inverse[np.uint64(2 * x_node)], x_inverse[np.uint64(2 * x_node + 1)]
-            cut = _uneven(panel, parts, x_shares, 2 * y_node * PARTNERS + lane, reached)
-            end = _record(panel, end, _pack(x_node, y_node, lane, cut), parts)
-        start = stop
+        nodes, down, across, first_slot = 1 << level, down >> 1, across >> 1, slot
+        for position in range(np.uint64(start), np.uint64(end)):
+            x_whole, y_whole, lane, reached = _unpack(panel.tested[np.uint64(panel.cells[position])])
+            first = 2 * ((2 * x_whole - nodes) * down + (2 * y_whole - nodes) * across) + lane
+            for lower in range(2):
+                x_node = 2 * x_whole + lower
+                x_shares = x_inverse[np.uint64(2 * x_node)], x_inverse[np.uint64(2 * x_node + 1)]
+                for right in range(2):
+                    y_node = 2 * y_whole + right
+                    parts = _parts(table, first + 2 * (lower * down + right * across), down, across)
+                    cut = _uneven(panel, parts, x_shares, 2 * y_node * PARTNERS + lane, reached)
+                    _record(panel, slot, _pack(x_node, y_node, lane, cut), parts)
+                    slot += 1
+        start, end = end, _keep_cut(panel, first_slot, slot, end)
     return start, end
 
 
@@ -135,11 +148,12 @@ def _find_cuts(trees: Trees, panel: Panel, x: int) -> tuple[int, int]:
 def _list_cuts(panel: Panel, start: int, end: int, n_cuts: int) -> int:
     """Add the lanes in which some cells are cut to the list, and give its new length."""
     for position in range(start, end):
-        lanes = _unpack(panel.cells[np.uint64(position)])[3]
+        slot = panel.cells[np.uint64(position)]
+        lanes = _unpack(panel.tested[np.uint64(slot)])[3]
         # Eight lanes at a time are listed from a table: a loop over bits would be mispredicted.
         for first in range(0, LANES, 8):
             some = lanes >> first & 0xFF
-            store(panel.cuts, n_cuts, load(_SET_BITS, 8 * some, 8) + (4 * LANES * position + first))
+            store(panel.cuts, n_cuts, load(_SET_BITS, 8 * some, 8) + (4 * LANES * slot + first))
             n_cuts += count_bits(some)
     return n_cuts
 
@@ -148,7 +162,7 @@ def _list_cuts(panel: Panel, start: int, end: int, n_cuts: int) -> int:
 def _listed_cut(panel: Panel, number: Any) -> Any:
     """Give a cut's nodes of x and y, its lane, and the counts of its parts."""
     place, step, parts = np.uint64(panel.cuts[number]), np.uint64(LANES), panel.parts
-    x_node, y_node, first, _ = _unpack(panel.cells[place // np.uint64(4 * LANES)])
+    x_node, y_node, first, _ = _unpack(panel.tested[place // np.uint64(4 * LANES)])
     a, b = np.int64(parts[place]), np.int64(parts[place + step])
     c, d = np.int64(parts[place + step + step]), np.int64(parts[place + np.uint64(3 * LANES)])
     return (x_node, y_node), np.uint64(first) + place % step, (a, b, c, d)
@@ -179,10 +193,11 @@ def _mark_deep(panel: Panel, n_bins: int, start: int, end: int) -> int:
     """Mark those parts of the last level's cuts that could be cut again, and give their rows."""
     rows = 0
     for position in range(4 * start, 4 * end):
-        x_whole, y_whole, lane, reached = _unpack(panel.cells[np.uint64(position >> 2)])
+        slot = panel.cells[np.uint64(position >> 2)]
+        x_whole, y_whole, lane, reached = _unpack(panel.tested[np.uint64(slot)])
         x_bin = 2 * x_whole + (position >> 1 & 1) - n_bins
         y_bin = 2 * y_whole + (position & 1) - n_bins
-        deep = reached & to_bits(load(panel.parts, position * LANES, LANES) > 2)
+        deep = reached & to_bits(load(panel.parts, (4 * slot + (position & 3)) * LANES, LANES) > 2)
         marks = load(panel.deep, x_bin * PARTNERS + lane, LANES)
         marks = select(from_bits(deep, LANES), marks | 1 << y_bin, marks)
         store(panel.deep, x_bin * PARTNERS + lane, marks)
