@@ -6,14 +6,14 @@ from argparse import Namespace
 import inputs
 import numpy as np
 from measure import PYMCP, call, command, row, table
-from peers import main, mcpnet
+from peers import AVX2, main, mcpnet
 
 import pymcp
 
-# What numba is told to compile for. BLAS and NumPy's sorts still use all that the processor has.
+# What numba is told to compile for. Below AVX2, BLAS and NumPy still use all that they can.
 TARGETS = {
     "This processor": (),
-    "AVX2": ("NUMBA_CPU_NAME=haswell", "NUMBA_CPU_FEATURES="),
+    "AVX2": AVX2,
     "SSE4.2": ("NUMBA_CPU_NAME=nehalem", "NUMBA_CPU_FEATURES="),
     "SSE2": ("NUMBA_CPU_NAME=generic",),
 }

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from argparse import Namespace
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import baselines
@@ -18,6 +19,14 @@ import pymcp
 from pymcp.io.mcpnet_h5 import write_frame
 from pymcp.learning.grid_search import simplex
 
+# What holds numba, OpenBLAS and NumPy to the instructions of a processor without AVX-512.
+AVX2 = (
+    "NUMBA_CPU_NAME=haswell",
+    "NUMBA_CPU_FEATURES=+avx2,+bmi2",
+    "OPENBLAS_CORETYPE=Haswell",
+    "NPY_DISABLE_CPU_FEATURES=X86_V4 AVX512_ICL AVX512_SPR",
+)
+
 
 def mcpnet(program: Path | None, data: Path, *arguments: object, estimator: int = 1) -> Usage:
     if program is None:
@@ -29,30 +38,45 @@ def mcpnet(program: Path | None, data: Path, *arguments: object, estimator: int 
     return usage
 
 
-def ours(*words: object, repeats: int = 5) -> Usage:
-    command(PYMCP, *words, "--threads", 2)  # Warms numba's cache.
-    return command(PYMCP, *words, "--threads", 2, repeats=repeats)
+def ours(*words: object, repeats: int = 5, variables: tuple[str, ...] = ()) -> Usage:
+    command("env", *variables, PYMCP, *words, "--threads", 2)  # Warms numba's cache.
+    return command("env", *variables, PYMCP, *words, "--threads", 2, repeats=repeats)
 
 
 def beside(job: str, own: Usage, theirs: Usage) -> None:
     row(job, own, theirs, f"{theirs.seconds / own.seconds:.1f}×")
 
 
+def _headline(options: Namespace, peer: Path, variables: tuple[str, ...]) -> None:
+    large = inputs.simulated(options.cache, 5_716, 2_577)
+    bsubtilis = inputs.bsubtilis(options.cache, options.data)
+    run = partial(ours, "infer", "-o", "out.h5", repeats=9, variables=variables)
+    theirs = mcpnet(peer, large, "-m", 3)
+    beside("`mcp`, 5,716 × 2,577", run(large, "--method", "mcp"), theirs)
+    beside("The default, 5,716 × 2,577, beside their `mcp`", run(large), theirs)
+    theirs = sorted(mcpnet(peer, bsubtilis, "-m", 3) for _ in range(3))[1]
+    beside("`mcp`, `bsubtilis`, 4,218 × 266", run(bsubtilis, "--method", "mcp"), theirs)
+    own = ours("mi", bsubtilis, "-o", "out.h5", "--estimator", "bspline", variables=variables)
+    beside("B-spline MI, `bsubtilis`", own, mcpnet(peer, bsubtilis, estimator=0))
+
+
 def cpp(options: Namespace) -> None:
     table("Beside MCPNet's C++", "Job", "pymcp", "MCPNet", "Ratio")
-    bsubtilis, peer = inputs.bsubtilis(options.cache, options.data), options.mcpnet
-    for name, path in {
-        "5,716 × 2,577": inputs.simulated(options.cache, 5_716, 2_577),
-        "`bsubtilis`, 4,218 × 266": bsubtilis,
-        "15,000 × 300": inputs.simulated(options.cache, 15_000, 300),
-    }.items():
-        theirs = mcpnet(peer, path, "-m", 3)
-        beside(f"`mcp`, {name}", ours("infer", path, "-o", "out.h5", "--method", "mcp"), theirs)
-        if "5,716" in name:
-            own = ours("infer", path, "-o", "out.h5", repeats=3)
-            beside(f"`consensus`, {name}, beside their `mcp`", own, theirs)
-    own = ours("mi", bsubtilis, "-o", "out.h5", "--estimator", "bspline")
-    beside("B-spline MI, `bsubtilis`", own, mcpnet(peer, bsubtilis, estimator=0))
+    _headline(options, options.mcpnet, ())
+
+
+def avx2(options: Namespace) -> None:
+    if options.mcpnet_avx2 is None:
+        sys.exit("give --mcpnet-avx2, the path of an mcpnet program built with -march=haswell")
+    table("Both held to AVX2", "Job", "pymcp", "MCPNet", "Ratio")
+    _headline(options, options.mcpnet_avx2, AVX2)
+
+
+def many_genes(options: Namespace) -> None:
+    table("Many genes", "Job", "pymcp", "MCPNet", "Ratio")
+    path = inputs.simulated(options.cache, 15_000, 300)
+    own = ours("infer", path, "-o", "out.h5", "--method", "mcp", repeats=3)
+    beside("`mcp`, 15,000 × 300", own, mcpnet(options.mcpnet, path, "-m", 3))
 
 
 def search(options: Namespace) -> None:
@@ -146,6 +170,7 @@ def r(options: Namespace) -> None:
 def main(description: str | None, parts: dict[str, Callable[[Namespace], None]]) -> None:
     arguments = parser(description, parts)
     arguments.add_argument("--mcpnet", type=Path, help="the path of MCPNet's mcpnet program")
+    arguments.add_argument("--mcpnet-avx2", type=Path, help="the same, built for AVX2")
     chosen = arguments.parse_args()
     logging.getLogger("pymcp").setLevel(logging.WARNING)
     for part in chosen.only:
@@ -153,5 +178,5 @@ def main(description: str | None, parts: dict[str, Callable[[Namespace], None]])
 
 
 if __name__ == "__main__":
-    parts = {"cpp": cpp, "search": search, "cmi": cmi, "start-up": start_up, "r": r}
-    main(__doc__, parts)
+    parts = cpp, avx2, many_genes, search, cmi, start_up, r
+    main(__doc__, {part.__name__.replace("_", "-"): part for part in parts})

@@ -22,7 +22,7 @@ from pymcp.kernels.adaptive.partners import (
 )
 from pymcp.kernels.adaptive.tile import adaptive_tile
 from pymcp.kernels.ranks import Ranking
-from pymcp.kernels.scratch import in_lanes
+from pymcp.kernels.scratch import aligned_zeros, in_lanes
 from pymcp.messages import log
 
 _DEPTHS = (4, 5, 6)
@@ -51,15 +51,15 @@ def cut_genes(ranking: Ranking, runner: Runner, *, with_sets: bool) -> Trees:
     edges = runner.storage.array((n_genes, (1 << deepest) + 1), np.int64)
     shares, log_shares = runner.storage.array((2, n_genes, 2 << deepest), np.float64)
     log2, rounding = exact_logarithms(ranking.n_samples)
-    shape = sets_shape(n_genes, ranking.n_samples)
-    sets = runner.values(shape, np.uint64) if with_sets else np.zeros((0, *shape[1:]), np.uint64)
+    shape = sets_shape(n_genes * with_sets, ranking.n_samples)
+    sets = aligned_zeros(shape, np.uint64, runner.values)
     terms = log2 * np.arange(len(log2))
     trees = Trees(edges, shares, log_shares, log2, rounding, terms, sets, deepest)
 
     def cut(genes: slice) -> None:
         grow_trees(ranking, trees, genes.start, genes.stop)
         if with_sets:
-            bins = np.zeros(64 * shape[1] * shape[3], np.uint8)
+            bins = np.zeros(64 * shape[2], np.uint8)
             fill_sets(ranking, trees, genes.start, genes.stop, bins)
 
     runner.update("Cutting", bands((n_genes, ranking.offsets[-1] // n_genes + 1)), cut)

@@ -94,6 +94,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def run() -> NoReturn:
     """Start the program."""
     gc.set_threshold(400_000)  # Importing makes many objects, and no garbage.
+    # OpenBLAS's idle threads would spin for a tenth of a second, in every process.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     for stream in (sys.stdout, sys.stderr):
         # Windows would redirect output in a code page, which has no room for most names.
         if isinstance(stream, io.TextIOWrapper):

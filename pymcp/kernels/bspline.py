@@ -118,7 +118,7 @@ def _fill_partner_values(
 
 
 @helper
-def _add_weighted(sums: Any, partner_values: Any, place: int, weights: Any) -> Any:
+def _add_weighted(sums: Any, partner_values: Any, place: Any, weights: Any) -> Any:
     values = load(partner_values, place, _QUARTER)
     return (
         multiply_add(values, weights[0], sums[0]),

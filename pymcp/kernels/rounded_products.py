@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from pymcp.kernels.compiler import helper, kernel
 from pymcp.kernels.scratch import aligned_zeros
 from pymcp.kernels.simd import (
-    HAS_AVX2,
     HAS_AVX512,
     Vector,
     any_intrinsic,
     call_llvm,
     convert,
     extract,
+    has,
     joined,
     load,
     multiply_add,
@@ -31,6 +31,7 @@ from pymcp.kernels.simd import (
 )
 from pymcp.kernels.transpose import load_transposed
 
+_HAS_AVX2 = has("avx2")
 STRETCH = 512  # Samples.
 ROWS = 6  # The sums of so many rows and columns fill the registers.
 _LANES = 16 if HAS_AVX512 else 8
@@ -167,7 +168,7 @@ def _fetch(values: Singles, row: int, start: int) -> None:
 
 def rounded_product(left: Singles, right: Singles) -> Singles:
     """Give ``left @ right.T``, for rows that are contiguous and of a length near 1 or below."""
-    if not HAS_AVX2:
+    if not _HAS_AVX2:
         return left @ right.T
     height, width = len(left) + -len(left) % ROWS, len(right) + -len(right) % COLUMNS
     room = Room(

@@ -1,6 +1,7 @@
 """Working arrays for kernels, which allocate nothing themselves."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,12 @@ from numpy.typing import DTypeLike, NDArray
 _CACHE_LINE = 64
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+def aligned_zeros(
+    shape: tuple[int, ...], dtype: DTypeLike, zeros: Callable[..., Any] = np.zeros
+) -> NDArray[Any]:
     """Allocate at the start of a cache line, since a vector across two takes twice as long."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + _CACHE_LINE, np.uint8)
+    raw = zeros((size + _CACHE_LINE,), np.uint8)
     start = -raw.ctypes.data % _CACHE_LINE
     return raw[start : start + size].view(dtype).reshape(shape)
 

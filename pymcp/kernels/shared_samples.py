@@ -99,8 +99,8 @@ def add_paired_products(
                 store(sums, place, multiply_add(theirs, own, load(sums, place, PAIRED_SUMS)))
             entry += one
             if (entry - first) % np.uint64(_MOST_PER_SUM) == 0:
-                for place in range(0, sums.size, PAIRED_SUMS):
-                    more = convert(load(sums, place, PAIRED_SUMS), np.float64)
-                    store(out[row], place, load(out[row], place, PAIRED_SUMS) + more)
-                    store(sums, place, splat(np.float32(0), PAIRED_SUMS))
+                for each in range(0, sums.size, PAIRED_SUMS):
+                    more = convert(load(sums, each, PAIRED_SUMS), np.float64)
+                    store(out[row], each, load(out[row], each, PAIRED_SUMS) + more)
+                    store(sums, each, splat(np.float32(0), PAIRED_SUMS))
         cursors[row] = entry

@@ -16,7 +16,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 
-def _has(feature: str) -> bool:
+def has(feature: str) -> bool:
     """Follow numba's documented settings, by which it may compile for another processor."""
     if config.CPU_FEATURES is not None:
         return f"+{feature}" in config.CPU_FEATURES.split(",")
@@ -26,8 +26,7 @@ def _has(feature: str) -> bool:
         return False
 
 
-HAS_AVX2 = _has("avx2")
-HAS_AVX512 = _has("avx512bw")
+HAS_AVX512 = has("avx512bw")
 
 INDEX = ir.IntType(32)
 _literal_intrinsic: Any = intrinsic(prefer_literal=True)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from pymcp.kernels.simd import has
+
 SMALL_JOB = (
     "import pymcp; print(pymcp.path_capacity([[0, 3, 1], [3, 0, 2], [1, 2, 0]], 2).scores[0, 2])"
 )
@@ -21,6 +23,14 @@ def python(*arguments, **variables):
 def test_kernels_stay_in_bounds_and_right_without_vector_extensions():
     kernels = Path(__file__).parents[1] / "kernels"
     python("-m", "pytest", "-q", kernels, NUMBA_BOUNDSCHECK="1", NUMBA_CPU_NAME="generic")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not has("avx2"), reason="needs AVX2")
+def test_kernels_stay_in_bounds_and_right_with_avx2():
+    avx2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+bmi2"}
+    tests = Path(__file__).parents[1] / "kernels/test_estimators.py"
+    python("-m", "pytest", "-q", tests, NUMBA_BOUNDSCHECK="1", **avx2)
 
 
 def test_only_the_first_run_compiles_and_it_says_so(tmp_path):

@@ -8,6 +8,7 @@ from scipy import sparse
 
 import pymcp
 from pymcp.association import adaptive
+from pymcp.kernels.rounded_products import rounded_product
 
 
 @given(strategies.expression(), st.sampled_from([4, 5, 6]))
@@ -37,6 +38,44 @@ def test_adaptive_mi_far_below_the_table(depth, monkeypatch):
     monkeypatch.setattr(adaptive, "choose_depth", lambda *_: depth)
     expected = naive.all_pairs(naive.adaptive_mi, values)
     np.testing.assert_allclose(pymcp.mutual_info(values).scores, expected, rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.parametrize("n_samples", [511, 1_300])
+def test_adaptive_mi_of_cuts_that_end_at_each_level_of_the_bit_sets(n_samples, monkeypatch):
+    rng = np.random.default_rng(0)
+    noises = np.geomspace(0.005, 0.6, 9)
+    values = rng.normal(size=(n_samples, 1)) + noises * rng.normal(size=(n_samples, 9))
+    values = np.column_stack([values, -values[:, 2].round(1), np.maximum(values[:, 3], 0)])
+    monkeypatch.setattr(adaptive, "choose_depth", lambda *_: 4)
+    expected = naive.all_pairs(naive.adaptive_mi, values)
+    np.testing.assert_allclose(pymcp.mutual_info(values).scores, expected, rtol=1e-6, atol=1e-9)
+
+
+def test_adaptive_mi_of_tests_too_close_for_single_precision():
+    """Genes with four values fix a cell's counts, here with χ² just either side of 7.815."""
+    size, shifts = 60_000, range(-3, 4)
+    x = np.repeat([3.0, 2, 1, 0], 2 * size)
+    partners = []
+    for shift in shifts:
+        alike = size + 342 + shift
+        rows = [[alike, 2 * size - alike, 0, 0], [2 * size - alike, alike, 0, 0]]
+        counts = np.array([*rows, [0, 0, size, size], [0, 0, size, size]])
+        partners.append(np.repeat(np.tile([3.0, 2, 1, 0], 4), counts.ravel()))
+    found = pymcp.mutual_info(np.column_stack([x, *partners]), regulators=["0"]).scores[0, 1:]
+    is_cut = [4 * (342 + shift) ** 2 / size > 7.815 for shift in shifts]
+    assert 0 < sum(is_cut) < len(is_cut)
+    assert (found > 1 + 1e-6).tolist() == is_cut
+
+
+@given(strategies.seeds, st.integers(1, 80), st.integers(1, 150), st.integers(1, 1_200))
+def test_rounded_product(seed, height, width, n_samples):
+    rng = np.random.default_rng(seed)
+    rows = rng.standard_t(rng.choice([1, 30]), (height + width, n_samples + 3))
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    rows[rng.integers(len(rows))] = 0
+    rows[0] = rows[-1] = np.arange(n_samples + 3) == 0  # The largest sum that there can be.
+    left, right = np.split(rows.astype(np.float32)[:, :n_samples], [height])
+    np.testing.assert_allclose(rounded_product(left, right), left @ right.T, rtol=0, atol=8e-5)
 
 
 @pytest.mark.parametrize("regulators", [None, ["0", "3", "36"]])

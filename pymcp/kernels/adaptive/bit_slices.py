@@ -45,3 +45,13 @@ def look_up(typing: Any, tables: Any, codes: Any) -> Any:
         return call_llvm(builder, "llvm.x86.avx512.pshuf.b.512", arguments[0].type, arguments)
 
     return tables(tables, codes), emit
+
+
+@any_intrinsic
+def pick_bits(typing: Any, word: Any, chosen: Any) -> Any:
+    """Move a word's chosen bits together, to its low end. This needs x86's BMI2."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return call_llvm(builder, "llvm.x86.bmi.pext.64", arguments[0].type, arguments)
+
+    return types.int64(types.int64, types.int64), emit

@@ -45,6 +45,7 @@ class Panel(NamedTuple):
     parts: NDArray[Any]  # For each slot, the counts of four parts × lanes.
     cells: NDArray[np.int64]  # The slots that are cut in some lane.
     cuts: NDArray[np.uint32]  # The places in `parts` of the lanes that are cut.
+    inside: NDArray[np.uint64]  # The set of one cell's samples.
     deep: NDArray[np.int64]  # Per bin of x, a bit for each bin of y whose cell goes deeper.
     listed: NDArray[np.int64]  # Of one row's deep cells: lane, bin of y, first member and count.
     wanted: NDArray[np.uint8]  # The lowest and highest of their bins.
@@ -93,6 +94,7 @@ def new_panel(trees: Trees, partners: NDArray[np.int64], n_samples: int) -> Pane
         cells=np.empty(n_cells, np.int64),
         parts=aligned_zeros((n_cells * 4 * LANES,), count),
         cuts=np.empty(n_cells * LANES, np.uint32),
+        inside=aligned_zeros(trees.sets.shape[2:], np.uint64),
         deep=aligned_zeros((n_bins, PARTNERS), np.int64),
         listed=np.empty((n_bins * PARTNERS, 4), np.int64),
         wanted=np.empty((2, PARTNERS), np.uint8),

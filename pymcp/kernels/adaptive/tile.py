@@ -129,7 +129,9 @@ def _find_cuts(trees: Trees, panel: Panel, x: int) -> tuple[int, int]:
     for level in range(1, trees.depth):
         nodes, down, across, first_slot = 1 << level, down >> 1, across >> 1, slot
         for position in range(np.uint64(start), np.uint64(end)):
-            x_whole, y_whole, lane, reached = _unpack(panel.tested[np.uint64(panel.cells[position])])
+            x_whole, y_whole, lane, reached = _unpack(
+                panel.tested[np.uint64(panel.cells[position])]
+            )
             first = 2 * ((2 * x_whole - nodes) * down + (2 * y_whole - nodes) * across) + lane
             for lower in range(2):
                 x_node = 2 * x_whole + lower
