@@ -91,6 +91,7 @@ def set_up(size: tuple[Any, ...]) -> dict[str, Any]:
     regulons.to_csv("regulons.tsv", sep="\t", index=False)
     Path("regulators.txt").write_text("\n".join(regulators))
     pymcp.tl.infer(adata)
+    names["dc"].mt.ulm(adata.copy(), regulons)  # Compiles.
     threshold = pymcp.cmi_network(x).parameters["threshold"]
     names |= {
         "x": x,

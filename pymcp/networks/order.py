@@ -24,15 +24,15 @@ def _descending(values: NDArray[Any]) -> NDArray[np.uint64]:
     return np.where(bits < 0, bits, bits ^ 0x7FFFFFFF).view(np.uint32).astype(np.uint64)
 
 
-def _alphabetical(names: NDArray[Any]) -> NDArray[np.int64]:
+def alphabetical_places(names: NDArray[Any]) -> NDArray[np.int64]:
     return np.argsort(np.argsort(names))
 
 
 class Order:
     def __init__(self, network: Network) -> None:
         self.network = network
-        self.source_ranks = _alphabetical(network.sources)
-        self.target_ranks = _alphabetical(network.targets)
+        self.source_ranks = alphabetical_places(network.sources)
+        self.target_ranks = alphabetical_places(network.targets)
 
     def keys(self, rows: NDArray[np.int64], columns: NDArray[np.int64]) -> Keys:
         both = {"scores": self.network.scores, "weights": self.network.weights}
@@ -63,28 +63,38 @@ def comes_after(keys: Keys, others: Keys) -> NDArray[np.bool_]:
     return np.where(is_tied, keys[NAMES] > others[NAMES], keys[MERIT] > others[MERIT])
 
 
+def _sequence(merits: NDArray[Any], names: NDArray[Any]) -> NDArray[np.int64]:
+    """Sort by both. Few are tied, and one key sorts several times as fast as two."""
+    order = np.argsort(merits)
+    in_order = merits[order]
+    same = np.flatnonzero(in_order[1:] == in_order[:-1])
+    is_tied = np.zeros(len(order), bool)
+    is_tied[same] = is_tied[same + 1] = True
+    tied = order[is_tied]
+    order[is_tied] = tied[np.lexsort((names[tied], merits[tied]))]
+    return order
+
+
+def sequence_within(
+    owners: NDArray[Any], merits: NDArray[Any], names: NDArray[Any]
+) -> NDArray[Any]:
+    """Sort by all three. NumPy sorts small integers, as the owners' numbers are, by counting."""
+    if merits.dtype == np.float32:  # These fit beside their owners in one key.
+        return _sequence(owners.astype(np.uint64) << np.uint64(32) | _descending(-merits), names)
+    order = _sequence(merits, names)
+    small = owners.astype(np.min_scalar_type(owners.max(initial=0)))
+    return order[np.argsort(small[order], kind="stable")]
+
+
 def last_in_rows(keys: Keys, count: int) -> Keys:
     """Give each row's pair of that rank, or its last if it has fewer. The rows must ascend."""
     is_first = np.diff(pairs_of(keys)[0], prepend=-1) > 0
     starts = np.flatnonzero(is_first)
     lengths = np.diff(starts, append=len(is_first))
-    # NumPy sorts small integers by counting.
-    numbers, sequence = np.cumsum(is_first, dtype=np.min_scalar_type(len(starts))), _sequence(keys)
-    sequence = sequence[np.argsort(numbers[sequence], kind="stable")]
+    sequence = sequence_within(np.cumsum(is_first), keys[MERIT], keys[NAMES])
     return keys[:, sequence[starts + np.minimum(lengths, count) - 1]]
 
 
-def _sequence(keys: Keys) -> NDArray[np.int64]:
-    """Sort pairs. Few are tied, and one key sorts several times as fast as two."""
-    order = np.argsort(keys[MERIT])
-    same = np.flatnonzero(np.diff(keys[MERIT, order]) == 0)
-    is_tied = np.zeros(len(order), bool)
-    is_tied[same] = is_tied[same + 1] = True
-    tied = order[is_tied]
-    order[is_tied] = tied[np.lexsort((keys[NAMES, tied], keys[MERIT, tied]))]
-    return order
-
-
 def ranked(keys: Keys) -> Pairs:
-    (rows, columns), order = pairs_of(keys), _sequence(keys)
+    (rows, columns), order = pairs_of(keys), _sequence(keys[MERIT], keys[NAMES])
     return rows[order], columns[order]

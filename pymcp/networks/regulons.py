@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pymcp.data.bands import Pairs, bands, take_pairs
 from pymcp.messages import InputError, counted, log
 from pymcp.networks.filters import marked
+from pymcp.networks.order import alphabetical_places, sequence_within
 from pymcp.networks.selection import chosen_pairs
 from pymcp.settings.edges import EdgeChoice
 from pymcp.settings.regulation import Cutting, Overlap
@@ -43,14 +44,10 @@ def best_partners(network: Network, count: int, fdr: float) -> Pairs:
 
 def ranks_within(owners: NDArray[Any], scores: NDArray[Any], names: NDArray[Any]) -> NDArray[Any]:
     """Give each edge's place among its owner's, from 0 for the best. Ties go by ``names``."""
-    order = np.lexsort((names, -scores, owners))
+    order, sizes = sequence_within(owners, -scores, names), np.bincount(owners)
     ranks = np.empty(len(order), np.int64)
-    ranks[order] = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
+    ranks[order] = np.arange(len(order)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return ranks
-
-
-def alphabetical_places(names: NDArray[Any]) -> NDArray[np.int64]:
-    return np.argsort(np.argsort(names))
 
 
 def _best_of(owners: NDArray[np.int64], scores: NDArray[Any]) -> NDArray[np.float64]:

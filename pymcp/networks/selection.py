@@ -116,7 +116,10 @@ class _Chooser:
         def to_best_in_rows(scores: Any, allowed: Marks) -> None:
             place = max(scores.shape[1] - count, 0)
             passing = np.where(allowed, scores, np.float32(-np.inf))
-            passing.partition(place, axis=1)
+            if 2 * np.count_nonzero(allowed) < allowed.size:
+                passing.sort(axis=1)  # So many equal values would slow a partition down.
+            else:
+                passing.partition(place, axis=1)
             allowed &= scores >= passing[:, place, None]
 
         ends = np.zeros((4, self.network.shape[0]), np.uint64)

@@ -61,6 +61,8 @@ class Call(logging.Handler):
             self.borrowed.append(weakref.ref(values))  # Every view of it keeps it alive.
         return len(self.incoming) - 1
 
+    allocate = staticmethod(vectors.allocate)
+
     def take(self, buffer: float, address: str) -> None:
         """Move an array into a new vector of R's."""
         vector = vectors.view(address)

@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from pymcp.data.bands import take_pairs
 from pymcp.networks.network import Network
-from pymcp.networks.regulons import alphabetical_places, best_partners, ranks_within
+from pymcp.networks.order import alphabetical_places
+from pymcp.networks.regulons import best_partners, ranks_within
 from pymcp.settings.regulation import Communities
 
 _PARTNERS = 10

@@ -79,22 +79,29 @@ class Profiles:
         weights, values = weights * self.scales, np.zeros(len(self.basis))
         for band, rows in zip(self.bands, self._rows(), strict=True):
             values += weights[band] @ rows
-        values -= self.basis @ (values @ self.basis)
-        return values / max(float(np.linalg.norm(values)), 1e-300)
+        return values - self.basis @ (values @ self.basis)
 
     def correlations(self, eigengenes: Doubles) -> Doubles:
         """Take samples × eigengenes that were found with the same basis."""
         return self._times(eigengenes) * self.scales[:, None]
 
     def eigengene(self) -> Eigengene:
-        """Find it by power iteration, which is quick where one component stands out."""
+        """Find it by Lanczos's method: the best mixture of the steps of a power iteration."""
         # A plain average would be 0 for a module whose halves are opposite.
-        memberships = np.random.default_rng(0).normal(size=len(self.scales))
-        for _ in range(_MOST_STEPS):
-            values = self._combined(memberships)
-            earlier, memberships = memberships, self._times(values) * self.scales
-            if np.abs(memberships - earlier).max() < 1e-7:
+        step = np.random.default_rng(0).normal(size=len(self.scales))
+        steps = images = np.empty((0, len(step)))
+        for _ in range(min(_MOST_STEPS, len(step))):
+            step -= steps @ step @ steps
+            steps = np.vstack([steps, step / np.linalg.norm(step)])
+            images = np.vstack([images, self._times(self._combined(steps[-1])) * self.scales])
+            variances, mixtures = np.linalg.eigh(steps @ images.T)
+            best = mixtures[:, -1]
+            step = best @ images - variances[-1] * best @ steps  # What is still wrong.
+            if np.abs(step).max() < 1e-8:
                 break
+        values = self._combined(best @ steps)
+        values /= max(float(np.linalg.norm(values)), 1e-300)
+        memberships = self._times(values) * self.scales
         sign = -1 if np.sum(memberships**3) < 0 else 1
         return Eigengene(sign * values, sign * memberships)
 

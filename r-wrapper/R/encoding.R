@@ -58,7 +58,10 @@
 # Python writes straight into the new vector.
 .receiveArray <- function(array, call, names = NULL) {
   shape <- as.double(unlist(array$shape))
-  values <- vector(array$kind, prod(shape))
+  holder <- vector("list", 1)
+  if (is.infinite(mem.maxVSize())) call$allocate(rlang::obj_address(holder), array$kind, prod(shape))
+  values <- if (is.null(holder[[1]])) vector(array$kind, prod(shape)) else holder[[1]]
+  holder[1] <- list(NULL)
   on.exit(values <- NULL) # reticulate keeps this frame, and R copies what is held twice.
   call$take(array$buffer, rlang::obj_address(values))
   if (array$kind == "raw") {

@@ -18,6 +18,20 @@ test_that("R makes a network's bytes once, and none to send it back", {
   expect_length(allocations(networkEdges(network, top = 3), 700^2), 0)
 })
 
+test_that("matrices large enough for Python to allocate arrive whole, and are not copied", {
+  set.seed(1)
+  x <- matrix(rnorm(2100 * 12), 2100, dimnames = list(paste0("g", 1:2100), NULL))
+  expected <- -log1p(-cor(t(x))^2 * (1 - diag(2100))) / 2
+  for (rows in list(1:2100, 2:2100)) {
+    regulators <- if (length(rows) < 2100) rownames(x)[rows]
+    found <- mutualInfo(x, estimator = "pearson", regulators = regulators, verbose = FALSE)
+    gc()
+    expect_lt(max(abs(unclass(found) - expected[rows, ])), 1e-5)
+  }
+  skip_if_not(capabilities("profmem"))
+  expect_length(allocations(mutualInfo(x, estimator = "pearson", verbose = FALSE), 8 * 2100^2), 1)
+})
+
 test_that("Python changes none of the vectors that it reads in place", {
   weights <- cor(t(expression))
   diag(weights) <- NA
