@@ -26,9 +26,6 @@ source_suffix = {".md": "markdown", ".Rmd": "markdown", ".rst": "restructuredtex
 myst_heading_anchors = 3
 myst_title_to_header = True
 highlight_language = "text"
-suppress_warnings = [
-    "myst.header"
-]  # A skipped level of heading does no harm: Sphinx closes the gap.
 
 default_role = "code"
 autodoc_typehints = "none"
