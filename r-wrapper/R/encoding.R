@@ -59,7 +59,9 @@
 .receiveArray <- function(array, call, names = NULL) {
   shape <- as.double(unlist(array$shape))
   holder <- vector("list", 1)
-  if (is.infinite(mem.maxVSize())) call$allocate(rlang::obj_address(holder), array$kind, prod(shape))
+  if (is.infinite(mem.maxVSize())) {
+    call$allocate(rlang::obj_address(holder), array$kind, prod(shape))
+  }
   values <- if (is.null(holder[[1]])) vector(array$kind, prod(shape)) else holder[[1]]
   holder[1] <- list(NULL)
   on.exit(values <- NULL) # reticulate keeps this frame, and R copies what is held twice.
