@@ -83,10 +83,10 @@ class Call(logging.Handler):
         )
         self.thread.start()
 
-    def poll(self) -> str:
-        """Give the next event, or an idle one after a moment."""
+    def poll(self, patience: float) -> str:
+        """Give the next event, or an idle one after so many seconds."""
         try:
-            return json.dumps(self.events.get(timeout=0.1))
+            return json.dumps(self.events.get(timeout=patience))
         except queue.Empty:
             return '{"kind": "idle"}'
 

@@ -23,7 +23,8 @@
     shape <- if (is.null(dim(values))) length(values) else dim(values)
     if (!typeof(values) %in% c("double", "integer", "logical", "raw")) values <- as.double(values)
     put <- function() {
-      call$put(rlang::obj_address(values), if (is.raw(values)) "uint8" else dtype, mayShare)
+      type <- if (is.raw(values)) "uint8" else dtype
+      .whole(call$put(rlang::obj_address(values), type, mayShare))
     }
     if (is.null(buffer <- put())) {
       values <- .subset(values, seq_along(values))
@@ -60,12 +61,12 @@
   shape <- as.double(unlist(array$shape))
   holder <- vector("list", 1)
   if (is.infinite(mem.maxVSize())) {
-    call$allocate(rlang::obj_address(holder), array$kind, prod(shape))
+    .whole(call$allocate(rlang::obj_address(holder), array$kind, prod(shape)))
   }
   values <- if (is.null(holder[[1]])) vector(array$kind, prod(shape)) else holder[[1]]
   holder[1] <- list(NULL)
   on.exit(values <- NULL) # reticulate keeps this frame, and R copies what is held twice.
-  call$take(array$buffer, rlang::obj_address(values))
+  .whole(call$take(array$buffer, rlang::obj_address(values)))
   if (array$kind == "raw") {
     return(.numbers(values, array$dtype))
   }

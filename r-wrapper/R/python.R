@@ -103,6 +103,9 @@ installPymcp <- function(python = NULL, extras = "plot") {
   cat("\r", formatC(line, width = -60), if (!nzchar(line)) "\r", sep = "", file = stderr())
 }
 
+# Ctrl-C inside reticulate can crash R, so it waits until such a brief call has returned.
+.whole <- function(code) suspendInterrupts(code)
+
 # A stopped call may go on reading R's vectors for a moment, so they are kept until it has ended.
 .finish <- function(call, sent, isInterrupted) {
   suspendInterrupts({
@@ -119,17 +122,25 @@ installPymcp <- function(python = NULL, extras = "plot") {
     .fail("further arguments must be named")
   }
   names(arguments) <- chartr(".", "_", names(arguments))
-  call <- .bridge()$Call()
+  bridge <- .bridge()
+  call <- .whole(bridge$Call())
   ended <- FALSE
   sent <- NULL
   on.exit(.finish(call, sent, !ended))
   sent <- .encode(arguments, call, mayShare = TRUE)
-  call$start(name, sent$text, interactive() || isatty(stderr()))
+  .whole(call$start(name, sent$text, interactive() || isatty(stderr())))
+  reply <- function(value) {
+    text <- .encode(value, call)$text
+    .whole(call$reply(text))
+  }
+  patience <- 0.1
   repeat {
-    event <- jsonlite::parse_json(call$poll())
+    event <- jsonlite::parse_json(.whole(call$poll(patience)))
+    # A long wait is spent in R, since reticulate may lose a Ctrl-C.
+    patience <- if (event$kind %in% c("idle", "progress")) 0 else 0.1
     ended <- event$kind %in% c("result", "error")
     switch(event$kind,
-      idle = Sys.sleep(0.001), # R looks for Ctrl-C here.
+      idle = Sys.sleep(0.01), # R looks for Ctrl-C here.
       progress = .showProgress(event$text),
       message = message(event$text),
       warning = warning(warningCondition(event$text, class = "pymcpWarning")),
@@ -137,12 +148,12 @@ installPymcp <- function(python = NULL, extras = "plot") {
       result = return(.decode(event$value, call)),
       tile = {
         tile <- sent$functions[[event$index]](unlist(event$genes), unlist(event$samples))
-        call$reply(.encode(tile, call)$text)
+        reply(tile)
         rm(tile)
       },
       call = {
         data <- as.data.frame(t(.decode(event$value, call)), optional = TRUE)
-        call$reply(.encode(.runOwnMethod(sent$functions[[event$index]], data), call)$text)
+        reply(.runOwnMethod(sent$functions[[event$index]], data))
       }
     )
   }
