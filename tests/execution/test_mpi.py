@@ -185,7 +185,7 @@ from mpi4py import MPI
 from pymcp import Resources
 from pymcp.execution.runner import running
 with running(Resources(comm=MPI.COMM_WORLD, threads=1)) as runner:
-    runner.collect("Endless", [0.01, -1] * 100_000, time.sleep)
+    runner.collect("Endless", [-1 if MPI.COMM_WORLD.rank else 0.01] * 200_000, time.sleep)
 """
     assert "rank 1: ValueError" in mpiexec(2, "-c", code).stderr
 

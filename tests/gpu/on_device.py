@@ -133,7 +133,7 @@ def test_a_checkpoint_is_resumed(data, tmp_path, monkeypatch, launched):
     options = {"method": "mcp", "device": "cuda", "checkpoint": tmp_path}
     np.testing.assert_array_equal(pymcp.infer(data, **options).scores, expected)
     # Part of the first product, and so the GPU lacks the rest, and all of the second.
-    lost = [tmp_path / "2-1.tile", *tmp_path.glob("3-*.tile")]
+    lost = [sorted(tmp_path.glob("2-*.tile"))[1], *tmp_path.glob("3-*.tile")]
     for path in lost:
         path.unlink()
     launched.clear()
