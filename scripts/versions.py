@@ -25,9 +25,13 @@ NEVER_RUN = ["tests/r", "tests/gpu", "pymcp/gpu"]
 # Long tests of logic that the shorter ones reach too. scripts/test.py runs them.
 RUN_ONCE = [
     "tests/execution/test_checkpoint.py::test_killed_at_twenty_moments",
-    "tests/execution/test_compiling.py::test_kernels_stay_in_bounds",  # Compiles them all again.
+    "tests/execution/test_compiling.py::test_kernels_stay_in_bounds_and_right_without",
+    "tests/execution/test_mpi.py::test_each_node_holds",
+    "tests/workflows/test_memory.py",
     "tests/execution/test_mpi.py::test_every_method",
 ]
+# Numerical work, which `newest` tests with the same packages.
+NOT_IN_PLAIN = ["tests/execution", "tests/kernels", "tests/learning", "tests/scores"]
 EXTRAS_TO_TEST = [name for name in EXTRAS if name not in {"cuda", "docs", "test", "test-r"}]
 
 
@@ -59,10 +63,10 @@ def add_tools(folder: Path, lacking: set[str], *arguments: object, **variables: 
     uv("install", folder, f"--reinstall-package={PROJECT['name']}", *arguments, *tools, **variables)
 
 
-def pytest(folder: Path, lacking: set[str], *, slow: bool = False) -> None:
+def pytest(folder: Path, lacking: set[str], *skipped: str, slow: bool = False) -> None:
     print(f"\n{folder.name}, without {', '.join(sorted(NEVER_INSTALLED | lacking))}", flush=True)
     without = ",".join(name.replace("-", "_") for name in NEVER_INSTALLED | lacking)
-    ignored = [f"--ignore={path}" for path in NEVER_RUN]
+    ignored = [f"--ignore={path}" for path in (*NEVER_RUN, *skipped)]
     ignored += [f"--deselect={test}" for test in RUN_ONCE]
     # Accuracy on the public data is a matter of the methods, not of the versions.
     markers = "not live and not shared"
@@ -109,7 +113,7 @@ def plain() -> None:
     frozen = [BIN / "uv", "pip", "freeze", "-q", "--python", folder / "bin/python"]
     if present := optional & set(map(name_of, subprocess.check_output(frozen, text=True).split())):
         sys.exit(f"a test tool has brought {', '.join(present)} into the plain install")
-    pytest(folder, lacking)
+    pytest(folder, lacking, *NOT_IN_PLAIN)
 
 
 STAGES = {"oldest": oldest, "newest": newest, "plain": plain}
