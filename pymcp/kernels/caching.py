@@ -19,7 +19,7 @@ from numba.core.serialize import dumps
 @cache
 def _explain_pause() -> None:
     logging.getLogger("pymcp").info(
-        "Compiling kernels for this processor: a few seconds, on first use only"
+        "Compiling kernels for this processor: up to half a minute, on first use only"
     )
 
 
